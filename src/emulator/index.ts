@@ -1,0 +1,27 @@
+import { controlsOf } from "./controls";
+import { EmulatorOptions } from "./options";
+import { Service } from "./service";
+import { Emulator } from "./types";
+
+export { defaultAcceleratorTypes, defaultRuntimeVersions } from "./api/accelerators";
+export { projectNumber } from "./api/names";
+export { createEmulator } from "./core";
+export { errors } from "./errors";
+export * from "./options";
+export * from "./resources";
+export * from "./types";
+
+/**
+ * Starts the Cloud TPU API on a loopback port: gRPC (v2alpha1) and REST (v2 and v2alpha1).
+ *
+ * @example
+ * const emulator = await startEmulator({ autoGrant: false });
+ * process.env.TPU_EMULATOR_HOST = emulator.host;
+ */
+export async function startEmulator(options: EmulatorOptions = {}): Promise<Emulator> {
+    const service = new Service(options);
+    // Loaded on demand, as gRPC and the protos take far longer than all the rest. `import()` fails under jest.
+    // eslint-disable-next-line @typescript-eslint/no-require-imports
+    const { listen } = require("./transport/listen") as typeof import("./transport/listen");
+    return { ...controlsOf(service), ...(await listen(service)) };
+}

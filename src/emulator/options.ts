@@ -1,0 +1,81 @@
+/** How long each step takes. `Infinity` holds it until a control or `configure` moves it on. */
+export interface Timings {
+    /** CREATING, and with it the create operation. @default 20 */
+    creatingMs: number;
+    /** WAITING_FOR_RESOURCES, under `autoGrant`. @default 130 */
+    queuedMs: number;
+    /** PROVISIONING. @default 150 */
+    provisioningMs: number;
+    /** SUSPENDING, which a forced delete also passes through. @default 50 */
+    suspendingMs: number;
+    /** DELETING, of a request or a node. @default 50 */
+    deletingMs: number;
+    /** An update of a node, or a reset. @default 50 */
+    updatingMs: number;
+    /** From the preemption of one slice to its replacement. @default 200 */
+    repairMs: number;
+}
+
+/** What Google does not document. Code that must work against the real service should pass with either value. */
+export interface Behaviour {
+    /** A request's node specs show their labels. Nodes always do. @default true */
+    echoLabels: boolean;
+    /** UpdateNode also changes the node spec in the request. @default false */
+    updateShowsInRequest: boolean;
+    /** The replacement of a slice keeps what UpdateNode changed. @default false */
+    updateSurvivesRepair: boolean;
+    /** A create whose operation fails leaves a FAILED request. @default false */
+    failedCreateLeavesRequest: boolean;
+    /** A forced delete is accepted while PROVISIONING. @default false */
+    forceWhileProvisioning: boolean;
+    /** A request shows DELETING. Otherwise it shows its last state until it is gone. @default true */
+    showDeleting: boolean;
+    /** How long a `requestId` is remembered. @default 3600000 */
+    requestIdTtlMs: number;
+    /** The longest id of a request or node. @default 63 */
+    maxIdLength: number;
+    /** The code in `failedData` once `validUntil` has passed. @default 4 */
+    expiredCode: number;
+    /** The code of a create whose node id is taken. @default 6 */
+    nodeClashCode: number;
+    /** For this long a READY node lists only the first half of its workers, rounded down. @default 0 */
+    endpointsLagMs: number;
+    /** GetRuntimeVersion finds any version, listed or not. @default false */
+    getKnowsUnlistedRuntimes: boolean;
+    /** A request may hold more than one node spec. @default true */
+    severalNodeSpecs: boolean;
+}
+
+/** Limits for each project and zone. A request counts until it is deleted, also when FAILED or SUSPENDED. */
+export interface Quota {
+    requestsPerZone?: number;
+    chipsPerZone?: number;
+}
+
+/** One list for every zone, or lists by zone; a zone without an entry keeps the default list. */
+export type Offer = readonly string[] | Record<string, readonly string[]>;
+
+export interface EmulatorOptions {
+    /** The port on 127.0.0.1. @default 0, any free one */
+    port?: number;
+    /** The clock, in milliseconds since 1970. @default Date.now */
+    now?: () => number;
+    /** With `false`, requests wait for `grant` or `provision`. @default true */
+    autoGrant?: boolean;
+    timings?: Partial<Timings>;
+    /** @default no limits */
+    quota?: Quota;
+    /** The most items on a page, whatever the caller asks for. @default 100 */
+    pageSize?: number;
+    /** The types on offer, in place of `defaultAcceleratorTypes`. A create of another type is refused. */
+    acceleratorTypes?: Offer;
+    /** The versions listed, in place of `defaultRuntimeVersions`. A create may name any version. */
+    runtimeVersions?: Offer;
+    /** Zones in which every call fails with code 7. */
+    barredZones?: readonly string[];
+    /** Zones that lists leave out and name in `unreachable`. */
+    unreachableZones?: readonly string[];
+    /** With `false`, `calls()` and `transitions()` stay empty, so polling uses no memory. @default true */
+    recordCalls?: boolean;
+    behaviour?: Partial<Behaviour>;
+}

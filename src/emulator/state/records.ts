@@ -1,0 +1,49 @@
+import { Accelerator } from "../api/accelerators";
+import { Version } from "../api/messages";
+import { Location } from "../api/names";
+import { Node, NodeTemplate, QueuedResourceBody, Status } from "../resources";
+import { Finish } from "./operations";
+
+/** A request's place for one node. Its JSON values are replaced, never changed, so replies can share them. */
+export interface Slice {
+    nodeId: string;
+    /** The node's full name. */
+    name: string;
+    accelerator: Accelerator;
+    multislice: boolean;
+    template: NodeTemplate;
+    /** What UpdateNode has changed. */
+    updates: NodeTemplate;
+    node?: Node;
+    /** Set once the node has workers. */
+    boot?: { timeMs: number; firstAddress: number };
+}
+
+export interface Request extends Location {
+    id: string;
+    name: string;
+    projectNumber: string;
+    version: Version;
+    createTime: string;
+    /** The body as Get echoes it, less the node specs. */
+    echo: QueuedResourceBody;
+    slices: Slice[];
+    validAfterMs: number;
+    validUntilMs: number;
+    /** When a limited run ends; known once ACTIVE. */
+    runEndMs: number;
+
+    state: string;
+    enteredMs: number;
+    /** The state that Get shows, which lags behind a hidden DELETING. */
+    shownState: string;
+    initiator?: "USER" | "SERVICE";
+    afterSuspending: "SUSPENDED" | "FAILED" | "DELETING";
+    error?: Status;
+    /** The error with which it will leave the queue. */
+    doom?: Status;
+    stalledDeletes: number;
+
+    finishCreate?: Finish;
+    finishDeletes: Finish[];
+}

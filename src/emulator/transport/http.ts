@@ -1,0 +1,35 @@
+import { createServer, IncomingMessage, Server, ServerResponse } from "node:http";
+import { bodyTooLarge, LIMITS } from "../api/limits";
+import { Service } from "../service";
+import { answer, errorReply, HttpReply } from "./rest";
+
+function serve(service: Service, request: IncomingMessage, response: ServerResponse): void {
+    const send = ({ status, text }: HttpReply): void => {
+        response.writeHead(status, { "content-type": "application/json; charset=UTF-8" }).end(text);
+    };
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    // The rest of an oversized body is read and dropped: a client that is cut off while sending never sees the reason.
+    request.on("data", (chunk: Buffer) => {
+        bytes += chunk.length;
+        if (bytes <= LIMITS.bodyBytes) chunks.push(chunk);
+        else if (!response.headersSent) send(errorReply(bodyTooLarge()));
+    });
+    request.on("end", () => {
+        if (response.headersSent) return;
+        // Not `URL`, which would resolve ids such as `..`.
+        const [path = "", ...query] = (request.url ?? "").split("?");
+        void answer(service, {
+            method: request.method ?? "",
+            path,
+            query: new URLSearchParams(query.join("?")),
+            text: Buffer.concat(chunks).toString(),
+            authorization: request.headers.authorization,
+            callerLeft: () => !request.socket.writable,
+        }).then(send);
+    });
+}
+
+/** A server that never listens: it is handed its connections. */
+export const httpServer = (service: Service): Server =>
+    createServer({ keepAliveTimeout: 0 }, (request, response) => serve(service, request, response));
