@@ -17,6 +17,8 @@ test.each([
     { parts: { queueingPolicy: { validUntilDuration: "1s", validAfterDuration: "1s" } }, want: "oneof field" },
     { parts: { queueingPolicy: { validUntilDuration: "4h" } }, want: "google.protobuf.Duration" },
     { parts: { queueingPolicy: { validUntilDuration: "-4s" } }, want: "is negative" },
+    { parts: { queueingPolicy: { validUntilDuration: "300000000000s" } }, want: "is too long" },
+    { parts: { queueingPolicy: { validUntilTime: "9999-12-31T23:00:00-05:00" } }, want: "google.protobuf.Timestamp" },
     { parts: { queueingPolicy: { validUntilTime: "2031-03-02T12:00:00" } }, want: "google.protobuf.Timestamp" },
     { parts: { queueingPolicy: { validUntilTime: "2031-02-30T12:00:00Z" } }, want: "google.protobuf.Timestamp" },
     {

@@ -9,6 +9,8 @@ export const LIMITS = {
     slices: 256,
     descriptionLength: 512,
     flexStartMs: 7 * 24 * 3_600_000,
+    /** Some 3,000 years, so that the end of any duration is still a valid timestamp. */
+    durationMs: 1e14,
 };
 
 export const bodyTooLarge = (): Refusal =>

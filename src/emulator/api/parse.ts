@@ -31,8 +31,9 @@ function readTimestamp(value: unknown): string | undefined {
     const text = parts ? new Date(parts[0] * 1000).toISOString().replace(".000", parts[1]) : value;
     if (typeof text !== "string") return undefined;
     const day = RFC_3339.exec(text)?.[1];
+    const inRange = Date.parse(text) < (MAX_TIMESTAMP_SECONDS + 1) * 1000;
     // `Date` would turn 30 February into a day in March.
-    return day && !Number.isNaN(Date.parse(text)) && new Date(day).toISOString().startsWith(day) ? text : undefined;
+    return day && inRange && new Date(day).toISOString().startsWith(day) ? text : undefined;
 }
 
 /** Each gives the value in its usual JSON form, or `undefined` if it is not of that type. */

@@ -137,6 +137,7 @@ export function checkTerms(body: QueuedResourceBody): void {
         runDuration.maxRunDuration,
     ]) {
         demand(!duration?.startsWith("-"), `the duration ${duration} is negative`);
+        demand(durationMs(duration ?? "0s") <= LIMITS.durationMs, `the duration ${duration} is too long`);
     }
     demand(
         !startTime || !endTime || Date.parse(startTime) <= Date.parse(endTime),
