@@ -16,7 +16,9 @@ module.exports = defineConfig(
     {
         files: ["**/*.ts"],
         extends: [tseslint.configs.recommended],
-        rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }] },
+        rules: {
+            "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }],
+        },
     },
     {
         files: ["src/**/*.ts"],

@@ -1,12 +1,24 @@
 // Finds or installs a Pulumi engine for the demo and the tests.
-const { existsSync, realpathSync } = require("node:fs");
-const { dirname, join } = require("node:path");
+const { existsSync, realpathSync, writeFileSync } = require("node:fs");
+const { dirname, join, relative } = require("node:path");
 const { condaCommand, fromCondaForge, onPath, root } = require("./conda");
+
+const SHIMS = join(root, "scripts", "engine");
+const HOST = "pulumi-language-nodejs";
+
+/** The CLI warns of every plugin that does not lie beside it. */
+function completed(bin) {
+    for (const name of [HOST, "pulumi-resource-pulumi-nodejs"].filter((name) => !existsSync(join(bin, name)))) {
+        const shim = JSON.stringify(relative(bin, join(SHIMS, name)));
+        writeFileSync(join(bin, name), `#!/usr/bin/env node\nrequire(${shim});\n`, { mode: 0o755 });
+    }
+    return bin;
+}
 
 async function findCli() {
     const installed = onPath("pulumi");
     if (installed) return dirname(installed);
-    if (condaCommand()) return fromCondaForge({ folder: "pulumi", spec: "pulumi-core", program: "pulumi" });
+    if (condaCommand()) return completed(fromCondaForge({ folder: "pulumi", spec: "pulumi-core", program: "pulumi" }));
     const { PulumiCommand } = require("@pulumi/pulumi/automation");
     return dirname((await PulumiCommand.install({ root: join(root, ".engine", "official") })).command);
 }
@@ -14,9 +26,8 @@ async function findCli() {
 /** The folders to put first on PATH for a `pulumi` that runs Node programs. */
 async function ensureEngine() {
     const bin = await findCli();
-    const host = "pulumi-language-nodejs";
-    const whole = onPath(host) ?? existsSync(join(dirname(realpathSync(join(bin, "pulumi"))), host));
-    return whole ? [bin] : [bin, join(root, "scripts", "engine")];
+    const whole = onPath(HOST) ?? existsSync(join(dirname(realpathSync(join(bin, "pulumi"))), HOST));
+    return whole ? [bin] : [bin, SHIMS];
 }
 
 module.exports = { ensureEngine };

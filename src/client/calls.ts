@@ -1,0 +1,50 @@
+import type { Node, RequestBody } from "./types";
+
+/** Each call's HTTP verb, and the collection that it addresses under a location, if it does. */
+const ROUTES = {
+    createQueuedResource: ["POST", "queuedResources"],
+    getQueuedResource: ["GET"],
+    listQueuedResources: ["GET", "queuedResources"],
+    deleteQueuedResource: ["DELETE"],
+    getNode: ["GET"],
+    listNodes: ["GET", "nodes"],
+    updateNode: ["PATCH"],
+    listAcceleratorTypes: ["GET", "acceleratorTypes"],
+    listRuntimeVersions: ["GET", "runtimeVersions"],
+    getOperation: ["GET"],
+} as const;
+
+export type Method = keyof typeof ROUTES;
+
+/** One call of the API, whatever carries it. */
+export interface Call {
+    method: Method;
+    /** The resource, or for a list or a create, the location. */
+    name: string;
+    params?: Record<string, string | number | boolean>;
+    body?: RequestBody | Node;
+    /** The reply must hold the fields that the client's protos lack. */
+    whole?: boolean;
+}
+
+/** Makes one attempt, and gives the reply as JSON or throws an `ApiError`. */
+export type Transport = (call: Call) => Promise<unknown>;
+
+export interface HttpCall {
+    method: (typeof ROUTES)[Method][0];
+    path: string;
+    query: Record<string, string>;
+    body?: object;
+}
+
+export const collectionOf = (method: Method): string | undefined => ROUTES[method].at(1);
+
+export function toHttp({ method, name, params = {}, body }: Call): HttpCall {
+    const segments = [...name.split("/"), ...ROUTES[method].slice(1)];
+    return {
+        method: ROUTES[method][0],
+        path: `/v2alpha1/${segments.map(encodeURIComponent).join("/")}`,
+        query: Object.fromEntries(Object.entries(params).map(([key, value]) => [key, String(value)])),
+        body,
+    };
+}

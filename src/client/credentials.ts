@@ -1,0 +1,78 @@
+import { readFileSync } from "node:fs";
+import { GoogleAuth, Impersonated, OAuth2Client } from "google-auth-library";
+import type { AuthClient, JWTInput } from "google-auth-library";
+import { ApiError, codeOf } from "./errors";
+
+/** Who calls the API, beyond what the environment says. It holds no secret, and is kept in the stack's state. */
+export interface Identity {
+    impersonate?: string;
+    delegates?: string[];
+    /** The variable that stands for the stack's `gcp:` credentials, which a provider cannot read. */
+    variable?: "GOOGLE_OAUTH_ACCESS_TOKEN" | "GOOGLE_CREDENTIALS";
+}
+
+export type Headers = Record<string, string>;
+
+const SCOPES = ["https://www.googleapis.com/auth/cloud-platform"];
+
+/** The message of a parse error quotes the key, and so does that of a missing file when the "path" is a broken key. */
+function readKey(jsonOrPath: string): JWTInput {
+    try {
+        const text = jsonOrPath.trim();
+        return JSON.parse(text.startsWith("{") ? text : new TextDecoder().decode(readFileSync(text))) as JWTInput;
+    } catch {
+        throw new Error("GOOGLE_CREDENTIALS holds neither a JSON key nor the path of a readable one");
+    }
+}
+
+async function sourceClient(): Promise<AuthClient> {
+    const token = process.env.GOOGLE_OAUTH_ACCESS_TOKEN?.trim();
+    if (token) return new OAuth2Client({ credentials: { access_token: token } });
+    const key = process.env.GOOGLE_CREDENTIALS;
+    // Without a project id the library would look for one, by running gcloud and asking the metadata server.
+    const auth = new GoogleAuth({ scopes: SCOPES, projectId: "-", credentials: key ? readKey(key) : undefined });
+    auth.useJWTAccessWithScope = true;
+    return auth.getClient();
+}
+
+async function authClient(identity: Identity, iamUrl: string | undefined): Promise<AuthClient> {
+    if (identity.variable && !process.env[identity.variable]) {
+        throw new Error(`The stack's config names its own gcp: credentials, but ${identity.variable} is not set`);
+    }
+    const targetPrincipal = identity.impersonate ?? process.env.GOOGLE_IMPERSONATE_SERVICE_ACCOUNT;
+    const source = await sourceClient();
+    if (!targetPrincipal) return source;
+    const delegates = identity.delegates?.map((account) =>
+        account.replace(/^(?!projects\/)/, "projects/-/serviceAccounts/"),
+    );
+    return new Impersonated({
+        sourceClient: source,
+        targetPrincipal,
+        delegates,
+        targetScopes: SCOPES,
+        endpoint: iamUrl,
+    });
+}
+
+/** A token server that is down or out of reach is an outage like any other, and must not end a long wait. */
+function toApiError(error: Error & { response?: { status: number } }): ApiError {
+    const status = error.response?.status;
+    const outage = status
+        ? status >= 500 || status === 429
+        : /\bE(CONN|TIMEDOUT|AI_|NOTFOUND|NET|HOST)|socket hang up/.test(error.message);
+    const message = `Could not get Google credentials. ${error.message}`;
+    return new ApiError({ code: codeOf(outage ? "UNAVAILABLE" : "UNAUTHENTICATED"), message });
+}
+
+/** Gives the headers that authenticate a call. Credentials are read at the first call; tokens renew themselves. */
+export function authenticator(identity: Identity, iamUrl?: string): () => Promise<Headers> {
+    let client: AuthClient | undefined;
+    return async () => {
+        try {
+            client ??= await authClient(identity, iamUrl);
+            return await client.getRequestHeaders();
+        } catch (error) {
+            throw toApiError(error as Error);
+        }
+    };
+}

@@ -1,0 +1,54 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Context } from "../context";
+import type { Props } from "../contract";
+import { parseArgs } from "../input/schema";
+import type { RequestStatus } from "../outputs";
+import { withDrift } from "../request/drift";
+import { storedDefaults } from "../request/edit";
+import { byProgress, hasEnded, phaseOf } from "../request/phase";
+import type { Sighting } from "../request/phase";
+import { plansFor } from "../request/plan";
+import { statusOf } from "../request/status";
+import { withSecretsWrapped } from "../secrets";
+import { settingsOf } from "../settings";
+import { heldBy, openState, toState } from "../state";
+import type { Stored } from "../state";
+import { isSameTime } from "./observe";
+import type { Look } from "./observe";
+import { observeHeld } from "./ownership";
+
+/** The requests of a state. The one that counts comes first: the one that ran, or else the nearest to running. */
+export async function observeState(
+    context: Context,
+    stored: Stored,
+    whole?: Look["whole"],
+): Promise<[Sighting, ...Sighting[]]> {
+    const look = { whole: whole ?? (stored.notes.adopted ? "request" : undefined) };
+    const sightings = await Promise.all(heldBy(stored).map((held) => observeHeld(context, held, stored, look)));
+    return (stored.notes.ran ? sightings : sightings.sort(byProgress)) as [Sighting, ...Sighting[]];
+}
+
+/** Dependents key on `createTime`, so it keeps its spelling, and outlives the request. */
+export function refreshedStatus(context: Context, { status: { createTime } }: Stored, seen: Sighting): RequestStatus {
+    const status = statusOf(seen, context.scrub);
+    return !seen.request || isSameTime(createTime, status.createTime) ? { ...status, createTime } : status;
+}
+
+/** Nothing, if the resource leaves the stack. `inputs` only if they have drifted. */
+export async function read(context: Context, outputs: Props): Promise<{ state: Props; inputs?: Props } | undefined> {
+    const stored = openState(outputs);
+    const args = parseArgs(stored.inputs);
+    const [leader, ...others] = await observeState(context, stored, "nodes");
+    const rivals = others.flatMap(({ name, request }) => (request ? [{ name, createTime: request.createTime }] : []));
+    const ran = stored.notes.ran === true || phaseOf(leader) === "ready" || phaseOf(leader) === "ended";
+    const kept = settingsOf(args).onEnded === "keep" && hasEnded(leader, ran);
+    if (!leader.request && rivals.length === 0 && !kept) return undefined;
+
+    const plan = plansFor(args, storedDefaults(stored)).find(({ name }) => name === leader.name);
+    const settled = plan && phaseOf(leader) === "ready" && !stored.notes.pending?.length;
+    const inputs = settled ? withDrift(stored.inputs, plan, leader.nodes) : stored.inputs;
+    return {
+        state: toState(inputs, refreshedStatus(context, stored, leader), { ...stored.notes, ran, rivals }),
+        inputs: isDeepStrictEqual(inputs, stored.inputs) ? undefined : withSecretsWrapped(inputs),
+    };
+}

@@ -1,0 +1,100 @@
+/** The only file that knows the shapes of Pulumi's dynamic provider protocol. */
+import type { dynamic } from "@pulumi/pulumi";
+import { ApiError } from "../client/errors";
+import { check } from "./check";
+import * as claims from "./claim";
+import { contextsFor } from "./context";
+import type { Context, Host } from "./context";
+import type { Props } from "./contract";
+import { diff } from "./diff";
+import { plain } from "./json";
+import { acquire } from "./lifecycle/acquire";
+import { deleteRequests } from "./lifecycle/delete";
+import { read } from "./lifecycle/read";
+import { update } from "./lifecycle/update";
+import { explain } from "./messages";
+import { claimDefaults } from "./request/edit";
+import { checkVersion, Unfinished } from "./state";
+
+export type Provider = Required<Omit<dynamic.ResourceProvider<Props, Props>, "configure">>;
+
+/** With a property named, the engine would print that input's whole value, metadata included. */
+const failures = (context: Context, faults: string[]): dynamic.CheckFailure[] =>
+    faults.map((fault) => ({ property: "", reason: context.mask(fault) }));
+
+/** An error with `id`, `properties` and `reasons` is recorded in the state. The SDK prints stacks, which help nobody. */
+function toEngineError(context: Context, error: unknown): Error {
+    const message =
+        error instanceof ApiError
+            ? `A call to the TPU API failed with ${explain(context, error.status)}`
+            : context.describe(error);
+    const recorded = error instanceof Unfinished && { id: error.id, properties: error.state, reasons: [message] };
+    return Object.assign(new Error(message), { stack: "" }, recorded);
+}
+
+export function createProviders(host: Host): { queuedResource: Provider; claim: Provider } {
+    const contextFor = contextsFor(host);
+
+    async function step<T>(sources: Props[], work: (context: Context) => T | Promise<T>): Promise<T> {
+        const context = contextFor(...sources);
+        try {
+            return plain((await work(context)) ?? null) as T;
+        } catch (error) {
+            throw toEngineError(context, error);
+        } finally {
+            await host.flush();
+        }
+    }
+
+    const queuedResource: Provider = {
+        check: (olds, news) =>
+            step([news, olds], async (context) => ({
+                inputs: news,
+                failures: failures(context, await check(context, olds, news)),
+            })),
+        diff: (_, olds, news) =>
+            step([news, olds], async (context) => {
+                const { action, fields } = await diff(context, olds, news);
+                // Left undefined, `changes` makes the engine compare the inputs, which `replaceOnChanges` needs.
+                const changes = { same: false, update: undefined, resume: true, replace: true }[action];
+                return { changes, replaces: fields, deleteBeforeReplace: true };
+            }),
+        create: (inputs) =>
+            step([inputs], async (context) => {
+                const outs = await acquire(context, inputs, claimDefaults(inputs), [], {});
+                return { id: outs.queuedResourceId as string, outs };
+            }),
+        update: (_, olds, news) => step([news, olds], async (context) => ({ outs: await update(context, olds, news) })),
+        read: (id, outputs = {}) =>
+            step([outputs], async (context) => {
+                const found = await read(context, outputs);
+                return found ? { id, props: found.state, inputs: found.inputs } : {};
+            }),
+        delete: (_, outputs) => step([outputs], (context) => deleteRequests(context, outputs)),
+    };
+
+    const claim: Provider = {
+        check: (olds, news) =>
+            step([news], (context) => {
+                const { inputs, faults } = claims.check(context, olds, news);
+                return { inputs, failures: failures(context, faults) };
+            }),
+        diff: (_, olds, news) =>
+            step([news, olds], async (context) => ({ changes: await claims.hasChanged(context, olds, news) })),
+        create: (inputs) =>
+            step([inputs], async (context) => ({
+                id: claims.newClaimId(inputs.name as string),
+                outs: await claims.record(context, inputs),
+            })),
+        update: (_, olds, news) =>
+            step([news], async (context) => ({ outs: await claims.record(context, news, olds) })),
+        read: (id, props = {}) =>
+            step([props], () => {
+                checkVersion(props);
+                return { id, props };
+            }),
+        delete: (id, outputs) => step([outputs], (context) => claims.sweep(context, id, outputs)),
+    };
+
+    return { queuedResource, claim };
+}

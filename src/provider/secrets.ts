@@ -1,0 +1,57 @@
+/** The engine hands over secrets unwrapped. These find them again, by the paths that the program noted. */
+import cloneDeep from "lodash/cloneDeep";
+import get from "lodash/get";
+import has from "lodash/has";
+import set from "lodash/set";
+import type { ProgramFacts, Props } from "./contract";
+import type { Path } from "./fields";
+import { leaves } from "./json";
+
+/** Shorter texts, such as `true`, are too common in other words to be masked. */
+const MIN_SECRET_LENGTH = 3;
+const MIN_METADATA_LENGTH = 6;
+const NAME_KEYS = ["zone", "nodeId", "nodeIdPrefix", "parent"];
+
+const secretPaths = (props: Props): Path[] => (props.__program as ProgramFacts | undefined)?.secretPaths ?? [];
+
+export const secretValues = (props: Props): string[] =>
+    secretPaths(props)
+        .flatMap((path) => leaves(get(props, path), path))
+        .filter(
+            ([path, value]) =>
+                value !== undefined &&
+                !(path.length > 1 && NAME_KEYS.includes(String(path.at(-1))) && !path.includes("metadata")),
+        )
+        .map(([, value]) => String(value));
+
+/** Masks secrets and metadata values in a text. Google may quote a value whole, escaped, or a line of it. */
+export function scrubber(...sources: Props[]): (text: string) => string {
+    const forms = (value: string, least: number): string[] =>
+        [value, JSON.stringify(value).slice(1, -1), ...value.split("\n").map((line) => line.trim())].filter(
+            (form) => form.length >= (form === value ? least : MIN_METADATA_LENGTH),
+        );
+    const metadata = sources.flatMap((props) => leaves(props).filter(([path]) => path.at(-2) === "metadata"));
+    const hidden = [
+        ...sources.flatMap(secretValues).flatMap((value) => forms(value, MIN_SECRET_LENGTH)),
+        ...metadata.flatMap(([, value]) => forms(String(value), MIN_METADATA_LENGTH)),
+    ].sort((a, b) => b.length - a.length);
+    return (text) => hidden.reduce((masked, value) => masked.replaceAll(value, "[secret]"), text);
+}
+
+/** Masks secrets alone: for texts of our own, which quote arguments but never metadata. */
+export const secretScrubber = (props: Props): ((text: string) => string) => {
+    const hidden = secretValues(props).filter((value) => value.length >= MIN_SECRET_LENGTH);
+    return (text) => hidden.reduce((masked, value) => masked.replaceAll(value, "[secret]"), text);
+};
+
+/** Marks secrets in Pulumi's wire format. The engine would only mark those at paths that it has seen before. */
+export function withSecretsWrapped(inputs: Props): Props {
+    const wrapped = cloneDeep(inputs);
+    for (const path of secretPaths(inputs).filter((path) => has(inputs, path))) {
+        set(wrapped, path, {
+            "4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270",
+            value: get(inputs, path) as unknown,
+        });
+    }
+    return wrapped;
+}

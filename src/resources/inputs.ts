@@ -1,0 +1,61 @@
+/** Walks arguments in which any value may be a promise or an `Output`, without merging those into one. */
+import * as pulumi from "@pulumi/pulumi";
+import { immutablesKey } from "../provider/contract";
+import type { Props } from "../provider/contract";
+import { ruleFor } from "../provider/fields";
+import type { Path } from "../provider/fields";
+
+const isPending = (value: unknown): boolean => pulumi.Output.isInstance(value) || value instanceof Promise;
+
+const isRecord = (value: unknown): value is Props =>
+    typeof value === "object" && value !== null && !isPending(value) && !pulumi.Resource.isInstance(value);
+
+/** Applies `change` to the value itself, or to what it resolves to. */
+export function whenKnown(value: unknown, change: (value: unknown) => unknown): unknown {
+    if (pulumi.Output.isInstance(value)) return value.apply((known) => whenKnown(known, change));
+    return value instanceof Promise ? value.then((known) => whenKnown(known, change)) : change(value);
+}
+
+/** Pulumi would send a `Date` as `{}`, and a `Buffer` as an object of bytes; it cannot send a `bigint` or `NaN`. */
+export const sendable = (input: unknown): unknown =>
+    whenKnown(input, (value) => {
+        if (value instanceof Date) return value.toJSON() ?? String(value);
+        if (value instanceof Uint8Array) return new TextDecoder().decode(value);
+        if (typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value))) return String(value);
+        if (Array.isArray(value)) return value.map(sendable);
+        if (!isRecord(value)) return value;
+        const entries = value instanceof Map ? [...(value as Map<string, unknown>)] : Object.entries(value);
+        return Object.fromEntries(entries.map(([key, item]) => [key, sendable(item)]));
+    });
+
+function outputsIn(value: unknown, path: Path = []): [Path, pulumi.Output<unknown>][] {
+    if (isPending(value)) return [[path, pulumi.output(value)]];
+    if (Array.isArray(value)) return value.flatMap((item, index) => outputsIn(item, [...path, index]));
+    return isRecord(value) ? Object.entries(value).flatMap(([key, item]) => outputsIn(item, [...path, key])) : [];
+}
+
+export async function secretPathsIn(args: Props): Promise<Path[]> {
+    const paths = outputsIn(args).map(async ([path, output]) => ((await pulumi.isSecret(output)) ? [path] : []));
+    return (await Promise.all(paths)).flat();
+}
+
+/** See `immutablesKey`. */
+export function immutableMarkers(args: Props): Props {
+    const groups = new Map<string, pulumi.Output<unknown>[]>([[immutablesKey(), []]]);
+    for (const [path, output] of outputsIn(args).filter(([path]) => ruleFor(path).change === "replace")) {
+        const zone = path[0] === "zones" && path.length > 2 && (args.zones as Props[])[Number(path[1])]?.zone;
+        const key = immutablesKey(typeof zone === "string" && /^[a-z0-9-]+$/.test(zone) ? zone : undefined);
+        groups.set(key, [...(groups.get(key) ?? []), output]);
+    }
+    return Object.fromEntries(
+        [...groups].map(([key, outputs]) => [key, pulumi.unsecret(pulumi.all(outputs).apply(() => true))]),
+    );
+}
+
+/** The zones alone, so that the claim neither waits for nor stores what the entries override. */
+export const zoneNames = (zones: unknown): unknown =>
+    whenKnown(zones, (entries) =>
+        Array.isArray(entries)
+            ? entries.map((item) => whenKnown(item, (entry) => (isRecord(entry) ? entry.zone : entry)))
+            : undefined,
+    );

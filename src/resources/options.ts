@@ -1,0 +1,53 @@
+/** Pulumi's resource options: which are refused, and which the claim follows. */
+import * as pulumi from "@pulumi/pulumi";
+import { CLAIM_TYPE, QUEUED_RESOURCE_TYPE } from "../provider/contract";
+import { whenKnown } from "./inputs";
+
+type Alias = pulumi.URN | pulumi.Alias;
+
+const ADOPT = "Set `queuedResourceId` and `adopt: true` in its place; `npx pulumi-tpu import ID` prints the code.";
+
+function isOfOtherType(alias: pulumi.Input<Alias>): boolean {
+    if (typeof alias === "string") return !alias.includes(`${QUEUED_RESOURCE_TYPE}::`);
+    if (alias instanceof Promise || pulumi.Output.isInstance(alias)) return false;
+    const { type } = alias as pulumi.Alias;
+    return typeof type === "string" && type !== QUEUED_RESOURCE_TYPE;
+}
+
+export function optionFaults(opts: pulumi.CustomResourceOptions): string[] {
+    return [
+        opts.import !== undefined && `The option \`import\` does not work for this resource. ${ADOPT}`,
+        opts.id !== undefined &&
+            "The option `id` does not work for this resource. Look a request up with `getQueuedResource`.",
+        opts.provider !== undefined &&
+            "The option `provider` does not apply: this resource brings its own. Set `project`, `zone` and `impersonateServiceAccount` as arguments.",
+        opts.deleteBeforeReplace === false &&
+            "`deleteBeforeReplace: false` cannot work, as the old request holds the name, the quota and the disks. " +
+                "To overlap two TPUs, declare a second, then remove the first.",
+        opts.aliases?.some(isOfOtherType) && `An alias of another type would make Pulumi delete the TPU. ${ADOPT}`,
+    ].filter((fault) => typeof fault === "string");
+}
+
+function retyped(alias: Alias): Alias {
+    if (typeof alias === "string") return alias.replace(`${QUEUED_RESOURCE_TYPE}::`, `${CLAIM_TYPE}::`);
+    return { ...alias, type: CLAIM_TYPE };
+}
+
+export function claimOptions({
+    parent,
+    aliases,
+    retainOnDelete,
+    deletedWith,
+    dependsOn,
+}: pulumi.CustomResourceOptions): pulumi.CustomResourceOptions {
+    return {
+        parent,
+        retainOnDelete,
+        deletedWith,
+        // The claim calls the API too, which a dependency may enable or grant access to.
+        dependsOn,
+        aliases: aliases?.map((alias) => whenKnown(alias, (known) => retyped(known as Alias)) as pulumi.Input<Alias>),
+        // A parent would pass `protect` on, and the claim of a killed create could then never clean up.
+        protect: false,
+    };
+}
