@@ -10,7 +10,7 @@ const ADOPT = "Set `queuedResourceId` and `adopt: true` in its place; `npx pulum
 function isOfOtherType(alias: pulumi.Input<Alias>): boolean {
     if (typeof alias === "string") return !alias.includes(`${QUEUED_RESOURCE_TYPE}::`);
     if (alias instanceof Promise || pulumi.Output.isInstance(alias)) return false;
-    const { type } = alias as pulumi.Alias;
+    const { type } = alias;
     return typeof type === "string" && type !== QUEUED_RESOURCE_TYPE;
 }
 

@@ -1,0 +1,227 @@
+// The provider against the emulator, with no socket and on a fake clock. The engine is played by `Stack` below,
+// which makes the calls that the real one makes; the end-to-end tests hold the provider to the real one.
+import { isDeepStrictEqual } from "node:util";
+import { toHttp } from "../../src/client/calls";
+import { fromHttp } from "../../src/client/http";
+import { createEmulator } from "../../src/emulator/core";
+import { createProviders } from "../../src/provider/protocol";
+
+export const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
+export const NODE = { acceleratorType: "v6e-8", runtimeVersion: "v2-alpha-tpuv6e" };
+export const LOCATION = "projects/demo-project/locations/us-east5-b";
+const TIMINGS = { creatingMs: 1000, queuedMs: 5000, provisioningMs: 5000, suspendingMs: 2000, deletingMs: 2000, updatingMs: 1000, repairMs: 10_000 };
+
+const wire = (value) => (value === undefined ? value : JSON.parse(JSON.stringify(value)));
+const never = new Promise(() => {});
+
+/** A program's entry: a spot v6e-8 in us-east5-b, unless `args` say otherwise. */
+export const tpu = (args = {}, options = {}) => ({ args: wire({ zone: "us-east5-b", spot: true, node: NODE, ...args }), options });
+
+export function useFakeClock() {
+    beforeEach(() => jest.useFakeTimers({ now: Date.parse("2030-01-01T00:00:00Z"), doNotFake: ["nextTick", "queueMicrotask"] }));
+    afterEach(() => jest.useRealTimers());
+}
+
+/** Moves the clock from timer to timer until the promise settles. */
+export async function drive(promise) {
+    let settled = false;
+    const settle = () => (settled = true);
+    promise.then(settle, settle);
+    for (let idle = 0; !settled; idle = jest.getTimerCount() > 0 ? 0 : idle + 1) {
+        if (idle > 3) throw new Error("The provider waits for something that no timer will bring.");
+        await jest.advanceTimersToNextTimerAsync();
+    }
+    return promise;
+}
+
+/** One process of the engine, with its provider. */
+class Run {
+    logs = [];
+    errors = [];
+    /** By resource: what was done to it, or in a preview, would be. */
+    steps = {};
+    deleting = new Set();
+    killed = false;
+    stopped = false;
+    startMs = Date.now();
+
+    constructor(stack, options) {
+        this.options = options;
+        this.death = new Promise((resolve) => (this.kill = () => resolve((this.killed = true))));
+        let calls = 0;
+        const transport = async (call) => {
+            const killHere = (moment) => options.killAt?.(call, moment, calls) && this.kill();
+            calls++;
+            if (!this.killed) killHere("before");
+            if (this.killed) return never;
+            stack.onCall?.(call, this);
+            const reply = await stack.emulator.request(wire(toHttp(call)));
+            killHere("after");
+            return this.killed ? never : fromHttp(wire(reply));
+        };
+        this.providers = createProviders({
+            connect: () => transport,
+            log: (urn, level, text) => this.logs.push({ urn, level, text }),
+            flush: async () => {},
+            sleep: (ms) => (this.killed ? never : new Promise((resolve) => setTimeout(resolve, ms))),
+            stopRequested: () => this.stopped,
+        });
+    }
+
+    get ok() {
+        return !this.killed && this.errors.length === 0;
+    }
+
+    get error() {
+        return this.errors.join("\n");
+    }
+
+    said(level) {
+        return this.logs.filter((log) => log.level === level).map(({ text }) => text);
+    }
+
+    /** Nothing that a provider answers after the kill is recorded. */
+    async call(kind, method, ...args) {
+        const result = this.providers[kind][method](...wire(args));
+        await result.catch(() => {});
+        return this.killed ? never : wire(await result);
+    }
+}
+
+export class Stack {
+    state = { claim: {}, queuedResource: {} };
+    defaults = { project: "demo-project", zone: "" };
+
+    constructor(options = {}) {
+        this.emulator = createEmulator({ ...options, timings: { ...TIMINGS, ...options.timings } });
+    }
+
+    outputs(name = "train") {
+        return this.state.queuedResource[name]?.outputs;
+    }
+
+    states() {
+        return this.emulator.queuedResources().map(({ state }) => state.state);
+    }
+
+    count(method) {
+        return this.emulator.calls().filter((call) => call.method === method).length;
+    }
+
+    /** Makes a request as someone outside the stack would. */
+    async createElsewhere(id, body, location = LOCATION) {
+        const path = `/v2alpha1/${location}/queuedResources`;
+        const { node = NODE, nodeId = id, ...rest } = body ?? {};
+        const request = { tpu: { nodeSpec: [{ parent: location, nodeId, node }] }, ...rest };
+        return this.emulator.request({ method: "POST", path, query: { queuedResourceId: id }, body: request });
+    }
+
+    up(program, options = {}) {
+        return this.run(options, async (run) => {
+            await this.each(run, Object.entries(program), ([name, entry]) => this.register(run, name, entry));
+            if (run.ok) await this.deleteAll(run, (name) => !(name in program));
+        });
+    }
+
+    preview(program, options = {}) {
+        return this.up(program, { ...options, dryRun: true });
+    }
+
+    destroy(options = {}) {
+        return this.run(options, (run) => this.deleteAll(run, () => true));
+    }
+
+    refresh(options = {}) {
+        const held = Object.entries(this.state.queuedResource).filter(([, old]) => !old.pendingReplacement);
+        return this.run(options, (run) =>
+            this.each(run, held, async ([name, old]) => {
+                const { id, props, inputs = old.inputs } = await run.call("queuedResource", "read", old.id, old.outputs);
+                if (!id) return void delete this.state.queuedResource[name];
+                await run.call("queuedResource", "diff", id, props, old.inputs);
+                this.state.queuedResource[name] = { id, inputs, outputs: props };
+            }),
+        );
+    }
+
+    /** `during` pairs a delay with something that happens then. `killAt(call, "before" | "after", count)` picks the kill. */
+    async run(options, work) {
+        const run = new Run(this, options);
+        const timers = (options.during ?? []).map(([ms, event]) => setTimeout(() => event(run), ms));
+        await drive(Promise.race([work(run), run.death]));
+        timers.forEach(clearTimeout);
+        run.tookMs = Date.now() - run.startMs;
+        return run;
+    }
+
+    async each(run, items, work) {
+        await Promise.all(items.map((item) => work(item).catch((error) => run.errors.push(error.message))));
+    }
+
+    async register(run, name, { args, options }) {
+        const zones = Array.isArray(args.zones) ? args.zones.map((entry) => entry?.zone ?? entry) : args.zones;
+        const facts = (type) => ({
+            urn: `urn:pulumi:test::app::pulumi-nodejs:dynamic/tpu:${type}::${name}`,
+            identity: { impersonate: args.impersonateServiceAccount },
+            ...options,
+        });
+        const { project, zone, queuedResourceId } = args;
+        const defaults = { defaultProject: this.defaults.project, defaultZone: this.defaults.zone };
+        const claim = await this.step(run, "claim", name, { name, project, zone, zones, queuedResourceId, ...defaults, __program: facts("Claim") });
+        const unknown = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
+        const { defaultProject, defaultZone, locations = unknown, unlistable = unknown } = claim.outputs;
+        const __claim = { id: claim.id ?? unknown, project: defaultProject, zone: defaultZone, locations, unlistable };
+        await this.step(run, "queuedResource", name, { __immutables: true, ...args, __claim, __program: facts("QueuedResource") });
+        if (!run.options.dryRun) this.onSettled?.(name, run);
+    }
+
+    async step(run, kind, name, goal) {
+        const old = this.state[kind][name];
+        const forced = kind === "queuedResource" && run.options.replace?.includes(name);
+        const check = async (olds) => {
+            const { inputs, failures } = await run.call(kind, "check", olds, goal);
+            if (failures.length > 0) throw new Error(failures.map(({ reason }) => reason).join("\n"));
+            return inputs;
+        };
+        let inputs = await check(old && !forced ? old.inputs : {});
+        let action = old ? "replace" : "create";
+        if (old && !forced) {
+            const diff = await run.call(kind, "diff", old.id, old.outputs, inputs);
+            const changed = diff.changes ?? !isDeepStrictEqual(old.inputs, inputs);
+            if ((changed && diff.replaces?.length) || old.pendingReplacement) inputs = await check({});
+            else action = changed || old.failed ? "update" : "same";
+        }
+        if (kind === "queuedResource" || action !== "same") run.steps[kind === "claim" ? `${name} claim` : name] = action;
+        if (run.options.dryRun) return action === "same" ? old : { id: action === "update" ? old.id : undefined, outputs: inputs };
+        if (action === "same") return Object.assign(old, { inputs });
+        if (action === "replace" && !old.pendingReplacement) {
+            await this.delete(run, kind, name);
+            old.pendingReplacement = true;
+        }
+        try {
+            const args = action === "update" ? ["update", old.id, old.outputs, inputs] : ["create", inputs];
+            const { id = old.id, outs } = await run.call(kind, ...args);
+            return (this.state[kind][name] = { id, inputs, outputs: outs });
+        } catch (error) {
+            if (error.id) this.state[kind][name] = { id: action === "update" ? old.id : error.id, inputs, outputs: wire(error.properties), failed: true };
+            throw error;
+        }
+    }
+
+    async delete(run, kind, name) {
+        const { id, inputs, outputs, pendingReplacement } = this.state[kind][name];
+        if (pendingReplacement || inputs.__program.retained || run.options.dryRun) return;
+        if (kind === "queuedResource") run.deleting.add(name);
+        await run.call(kind, "delete", id, outputs);
+        run.deleting.delete(name);
+    }
+
+    async deleteAll(run, doomed) {
+        for (const kind of ["queuedResource", "claim"]) {
+            await this.each(run, run.ok ? Object.keys(this.state[kind]).filter(doomed) : [], async (name) => {
+                if (kind === "queuedResource") run.steps[name] = "delete";
+                await this.delete(run, kind, name);
+                if (!run.options.dryRun) delete this.state[kind][name];
+            });
+        }
+    }
+}
