@@ -1,0 +1,32 @@
+/** Puts the inputs that a mock gets through the provider's own check. */
+import * as pulumi from "@pulumi/pulumi";
+import cloneDeepWith from "lodash/cloneDeepWith";
+import { UNKNOWN } from "../provider/contract";
+import type { Props } from "../provider/contract";
+import { createProviders } from "../provider/protocol";
+
+const providers = createProviders({
+    connect: () => () => Promise.reject(new Error("Mocks make no call to the TPU API.")),
+    log: () => undefined,
+    flush: () => Promise.resolve(),
+    sleep: () => Promise.resolve(),
+    stopRequested: () => false,
+});
+
+/** The SDK exports this, but leaves it out of its types. */
+const { isUnknown } = pulumi as unknown as { isUnknown: (value: unknown) => boolean };
+
+/** A mock gets secrets wrapped and unknowns as objects. */
+export const asProviderSees = (inputs: unknown): Props =>
+    cloneDeepWith(inputs, (value: unknown) => {
+        if (pulumi.runtime.isRpcSecret(value)) return asProviderSees(pulumi.runtime.unwrapRpcSecret(value));
+        return isUnknown(value) ? UNKNOWN : undefined;
+    }) as Props;
+
+export async function refuseFaults(kind: keyof typeof providers, name: string, inputs: Props): Promise<void> {
+    // The check looks nothing up for inputs that have not changed, and does not judge locations that are unknown.
+    const unchanged = { ...inputs, __claim: { ...(inputs.__claim as Props), locations: UNKNOWN } };
+    const { failures = [] } = await providers[kind].check(unchanged, unchanged);
+    if (failures.length === 0) return;
+    throw new Error(`QueuedResource "${name}": ${failures.map(({ reason }) => reason).join("\n")}`);
+}
