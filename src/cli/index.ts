@@ -1,9 +1,13 @@
 #!/usr/bin/env node
 import { Command } from "commander";
 import { emulatorCommand } from "./emulator";
+import { importCommand } from "./import/command";
+import { keepCommand } from "./keep/command";
 
 new Command("pulumi-tpu")
     .description("Companions of the pulumi-tpu library.")
+    .addCommand(keepCommand)
+    .addCommand(importCommand)
     .addCommand(emulatorCommand)
     .parseAsync()
     .catch((error: Error) => {

@@ -1,0 +1,120 @@
+/** From a live request to the arguments that adopt it as it is. */
+import { isDeepStrictEqual } from "node:util";
+import omit from "lodash/omit";
+import pick from "lodash/pick";
+import uniqWith from "lodash/uniqWith";
+import { idOf, projectOf, zoneOf } from "../../client/names";
+import type { Node, NodeFields, NodeSpec } from "../../client/types";
+import { CLAIM_LABEL } from "../../provider/contract";
+import type { Props } from "../../provider/contract";
+import { conflicts } from "../../provider/input/conflicts";
+import { argsSchema, faultsOf, formatFault, parseArgs } from "../../provider/input/schema";
+import { plain } from "../../provider/json";
+import { condition } from "../../provider/messages";
+import { closedWindow } from "../../provider/preflight";
+import { fitOf } from "../../provider/request/adoption";
+import { isDead } from "../../provider/request/phase";
+import type { Sighting } from "../../provider/request/phase";
+import { nodeIdsOf, plansFor, specsOf } from "../../provider/request/plan";
+import { immutablesOf, inPlaceOf, nodeArgument, pruned } from "./node";
+
+type Live = Required<Sighting>;
+
+export interface Adoption {
+    id: string;
+    args: Props;
+    /** What the user should know before pasting. They may hold any text. */
+    notes: string[];
+}
+
+const allEqual = (values: unknown[]): boolean => uniqWith(values, isDeepStrictEqual).length <= 1;
+
+/** Get rewrites a multislice into a spec for each slice, named by a prefix and the slice's number. */
+function specsAsSent({ name, request, nodes }: Live): NodeSpec[] {
+    const specs = specsOf(request);
+    const nodeIdPrefix = specs[0]?.nodeId?.replace(/-\d+$/, "");
+    const whole = { multiNodeParams: { nodeCount: specs.length, nodeIdPrefix }, node: specs[0]?.node };
+    const isMultislice =
+        specs.length > 1 &&
+        isDeepStrictEqual(new Set(nodeIdsOf(whole, idOf(name))), new Set(specs.map(({ nodeId }) => nodeId))) &&
+        allEqual(specs.map(({ node }) => immutablesOf(node))) &&
+        (nodes.length > 0
+            ? nodes.some((node: Node & { multisliceNode?: boolean }) => node.multisliceNode)
+            : allEqual(specs.map(({ node = {} }) => inPlaceOf(node))));
+    return isMultislice ? [whole] : specs;
+}
+
+/** The request's copy of a node does not follow updates, so it counts only while there is no node. */
+function slicesOf({ name, nodes }: Live, spec: NodeSpec): NodeFields[] {
+    const ids = nodeIdsOf(spec, idOf(name));
+    const live = nodes.filter((node) => ids.includes(idOf(node.name)));
+    return live.length > 0 ? live : [spec.node ?? {}];
+}
+
+function specArgument(live: Live, spec: NodeSpec, withMetadata: boolean): Props {
+    const node = nodeArgument(spec.node, slicesOf(live, spec));
+    const params =
+        spec.multiNodeParams && pruned(pick(spec.multiNodeParams, "nodeCount", "nodeIdPrefix", "workloadType"));
+    return {
+        ...(params ? { multiNodeParams: params } : { nodeId: spec.nodeId || undefined }),
+        node: withMetadata ? node : omit(node, "metadata"),
+    };
+}
+
+function termsOf({ request }: Live): Props {
+    const { spot, bestEffort, guaranteed } = request;
+    const guarantee = pruned(pick(guaranteed, "minDuration", "reserved"));
+    const terms = ["reservationName", "provisioningModel", "runDuration.maxRunDuration", "runDuration.terminationTime"];
+    return {
+        spot: spot && true,
+        bestEffort: bestEffort && true,
+        guaranteed: guaranteed && (Object.keys(guarantee).length > 0 ? guarantee : true),
+        ...pruned(pick(request, ...terms, "queueingPolicy")),
+    };
+}
+
+/** What the provider will say of the arguments, for a request that they cannot express. */
+function misfits(args: Props, { request }: Live): string[] {
+    const faults = [...faultsOf(argsSchema, args), ...conflicts(args, {})];
+    if (faults.length > 0) return faults.map((fault) => `Correct this before \`pulumi up\`: ${formatFault(fault)}`);
+    const parsed = parseArgs(args);
+    const paths = plansFor(parsed, { project: "", zone: "", id: "" }).flatMap((plan) => {
+        const { mismatched, omitted } = fitOf(parsed, plan, request);
+        return [...mismatched, ...omitted];
+    });
+    return paths.length > 0 ? [`The request also sets ${paths.join(", ")}, which these arguments cannot match.`] : [];
+}
+
+export function adoptionOf(live: Live, withMetadata: boolean): Adoption {
+    const { name, request } = live;
+    const id = idOf(name);
+    const sent = specsAsSent(live);
+    const specs = sent.map((spec) => specArgument(live, spec, withMetadata));
+    const expired = closedWindow({ name, body: request }).length > 0;
+    const args = plain({
+        project: projectOf(name),
+        zone: zoneOf(name),
+        queuedResourceId: id,
+        adopt: true,
+        ...omit(termsOf(live), expired ? ["queueingPolicy"] : []),
+        ...(specs.length > 1 ? { tpu: { nodeSpec: specs } } : specs[0]),
+    });
+
+    const groups = sent.map((spec) => slicesOf(live, spec));
+    const hidden = withMetadata
+        ? []
+        : [...new Set(groups.flat().flatMap((it) => Object.keys(inPlaceOf(it).metadata ?? {})))];
+    const notes = [
+        isDead(live) && `The request is ${condition(live)}, so there is no running TPU to adopt.`,
+        groups.flat().some(({ labels }) => labels?.[CLAIM_LABEL]) &&
+            `Its ${CLAIM_LABEL} label shows that a stack manages it. That stack can still delete it.`,
+        hidden.length > 0 &&
+            `Metadata is left out, as it may be secret: ${hidden.map((key) => JSON.stringify(key)).join(", ")}.`,
+        hidden.length > 0 && "It stays on this TPU, but a replacement would lack it. --with-metadata prints it.",
+        !groups.every((slices) => allEqual(slices.map(inPlaceOf))) &&
+            "The slices differ in fields that change in place. Only what all of them have is declared; the rest stays.",
+        expired && "Its queueingPolicy is left out: the end has passed, so a replacement would fail.",
+        ...misfits(args, live),
+    ];
+    return { id, args, notes: notes.filter((note) => typeof note === "string") };
+}

@@ -1,0 +1,42 @@
+/** Writes an adoption as TypeScript. Whatever users put into a request stays text. */
+import camelCase from "lodash/camelCase";
+import { isObject } from "../../provider/json";
+import type { Adoption } from "./adoption";
+
+const INDENT = "    ";
+
+/** These would end a comment, act on a terminal, or reorder the text that a reader sees. */
+const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+
+const escaped = (text: string): string =>
+    text.replace(UNPRINTABLE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+function keyOf(key: string): string {
+    // Written plainly, even in quotes, it would set the object's prototype.
+    if (key === "__proto__") return '["__proto__"]';
+    return /^[a-z_]\w*$/i.test(key) ? key : literal(key);
+}
+
+function literal(value: unknown, indent = ""): string {
+    const inner = indent + INDENT;
+    const block = (lines: string[]): string => `\n${lines.map((line) => `${inner}${line},\n`).join("")}${indent}`;
+    if (Array.isArray(value)) {
+        const items = value.map((item) => literal(item, inner));
+        return `[${value.some(isObject) ? block(items) : items.join(", ")}]`;
+    }
+    if (!isObject(value)) return escaped(JSON.stringify(value));
+    const entries = Object.entries(value).map(([key, item]) => `${keyOf(key)}: ${literal(item, inner)}`);
+    return entries.length > 0 ? `{${block(entries)}}` : "{}";
+}
+
+/** The suffix keeps it from being a reserved word, or `tpu` itself. */
+const variableFor = (id: string): string => camelCase(`${id.replace(/^[^a-z]+/i, "") || "adopted"} request`);
+
+export const toTypeScript = ({ id, args, notes }: Adoption): string =>
+    [
+        'import * as tpu from "pulumi-tpu";',
+        "",
+        ...notes.map((note) => `// ${escaped(note)}`),
+        `const ${variableFor(id)} = new tpu.QueuedResource(${literal(id)}, ${literal(args)});`,
+        "",
+    ].join("\n");

@@ -1,0 +1,41 @@
+import { defaultFromEnv } from "../../client/defaults";
+import type { Props } from "../../provider/contract";
+import { tryParse } from "../../provider/input/schema";
+import * as values from "../../provider/input/values";
+import { lookUp } from "../../provider/lookup";
+import { adoptionOf } from "./adoption";
+import { toTypeScript } from "./code";
+
+export interface ImportOptions {
+    zone?: string;
+    project?: string;
+    withMetadata?: boolean;
+}
+
+const FULL_NAME = /(?:^|\/)projects\/(?<project>[^/]+)\/locations\/(?<zone>[^/]+)\/queuedResources\/(?<id>[^/]+)$/;
+
+export function locate(id: string, options: ImportOptions): Props {
+    const named = FULL_NAME.exec(id.trim())?.groups ?? {};
+    const part = (key: "project" | "zone", variable: string): string => {
+        const [inName, given] = [named[key], options[key]];
+        if (inName && given && tryParse(values[key], given) !== inName)
+            throw new Error(`The name has the ${key} ${inName}, but --${key} is ${given}. Leave out --${key}.`);
+        const value = inName ?? given ?? defaultFromEnv(key);
+        if (!value) throw new Error(`The ${key} is missing. Add --${key}, or export ${variable}.`);
+        return value;
+    };
+    return {
+        project: part("project", "GOOGLE_PROJECT"),
+        zone: part("zone", "GOOGLE_ZONE"),
+        queuedResourceId: named.id ?? id,
+    };
+}
+
+export async function importCode(id: string, options: ImportOptions): Promise<string> {
+    const where = locate(id, options);
+    const [seen, { nodes }] = await Promise.all([
+        lookUp(where, {}, { whole: "request" }),
+        lookUp(where, {}, { whole: "nodes" }),
+    ]);
+    return toTypeScript(adoptionOf({ ...seen, nodes }, options.withMetadata ?? false));
+}

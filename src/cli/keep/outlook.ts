@@ -1,0 +1,61 @@
+/** Whether a failed heal is worth another try, and when. */
+import { kindOf } from "../../client/errors";
+import type { FaultKind } from "../../client/errors";
+import { scaled } from "../../client/pace";
+import type { Status } from "../../client/types";
+import { NEXT_UP_KEEPS, NEXT_UP_REPLACES, OUTCOME_UNKNOWN } from "../../provider/messages";
+
+/** A `"doubtful"` failure, such as a set-up command's, gets a few tries. */
+export type Outlook = "passing" | "doubtful" | "lasting";
+
+export const DOUBTFUL_TRIES = 5;
+const FIRST_DELAY_MS = 30_000;
+const LONGEST_DELAY_MS = 600_000;
+
+const OUTLOOKS: Record<FaultKind, Outlook> = {
+    unavailable: "passing",
+    internal: "passing",
+    rateLimit: "passing",
+    capacity: "passing",
+    quota: "passing", // others in the project hold it, and will let go
+    reservation: "doubtful", // the deleted TPU may not have been given back yet
+    other: "doubtful",
+    permission: "lasting",
+    login: "lasting",
+    invalid: "lasting",
+};
+
+/** What `formatStatus` writes. Nothing else is left of a submission that was refused. */
+const STATUS = /code (\d+) \([A-Z_]+\): (.*)/g;
+const WAIT_ENDED = /is still .+ after|was not accepted within|is not gone yet|deleted by someone else/;
+
+function outlookOfStatus(status: Status): Outlook {
+    const kind = kindOf(status);
+    if (kind === "quota" && /Limit:? 0\b/i.test(status.message)) return "lasting";
+    // Google does not document the code of a request that has expired in the queue.
+    if (kind === "other" && /expired|valid.?until/i.test(status.message)) return "passing";
+    return OUTLOOKS[kind];
+}
+
+/** One resource's error. A race has a reason for each zone, and one zone with hope is enough. */
+function outlookOfReason(reason: string): Outlook {
+    if (WAIT_ENDED.test(reason)) return "passing";
+    const zones = [...reason.matchAll(STATUS)].map(([, code, message = ""]) =>
+        outlookOfStatus({ code: Number(code), message }),
+    );
+    if (zones.length > 0) return (["passing", "doubtful"] as const).find((it) => zones.includes(it)) ?? "lasting";
+    if (reason.includes("marked for protection")) return "lasting";
+    return [NEXT_UP_REPLACES, NEXT_UP_KEEPS, OUTCOME_UNKNOWN].some((it) => reason.includes(it))
+        ? "passing"
+        : "doubtful";
+}
+
+/** The engine adds errors of its own, such as "update failed", so a doubtful one counts only where all are. */
+export function outlookOf(reasons: string[]): Outlook {
+    const outlooks = reasons.map(outlookOfReason);
+    return (["lasting", "passing"] as const).find((it) => outlooks.includes(it)) ?? "doubtful";
+}
+
+/** It doubles with each failure in a row. The jitter keeps apart the stacks that one preemption has hit together. */
+export const backOffMs = (failures: number, random = Math.random()): number =>
+    scaled(Math.min(FIRST_DELAY_MS * 2 ** (failures - 1), LONGEST_DELAY_MS)) * (0.5 + random / 2);
