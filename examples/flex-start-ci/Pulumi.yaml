@@ -1,0 +1,3 @@
+name: flex-start-ci
+description: A flex-start TPU for one CI job, which is surely gone afterwards.
+runtime: nodejs

@@ -1,0 +1,3 @@
+name: spot-ssh
+description: One spot TPU, reachable by SSH.
+runtime: nodejs

@@ -1,0 +1,3 @@
+name: sweep
+description: Fifty small TPUs, each with its own hyperparameters.
+runtime: nodejs
