@@ -24,7 +24,8 @@ export function carries(type: protobuf.Type, json: object): boolean {
     });
 }
 
+/** A plain object: from a message, the client would also send the inherited defaults, on both sides of a oneof. */
 export const toProto = (type: protobuf.Type, json: object): object =>
-    serializer.fromProto3JSON(type, json as serializer.JSONValue) ?? {};
+    type.toObject(serializer.fromProto3JSON(type, json as serializer.JSONValue) ?? type.create());
 
 export const toJson = (type: protobuf.Type, reply: object): unknown => serializer.toProto3JSON(type.fromObject(reply));

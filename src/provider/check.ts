@@ -11,7 +11,7 @@ import { whatIsKnown } from "./input/unknowns";
 import { durationFault, durationMs } from "./input/values";
 import { isKnown } from "./json";
 import { observe } from "./lifecycle/observe";
-import { claimedIn, isClaimed } from "./lifecycle/ownership";
+import { isClaimed, suspectsIn } from "./lifecycle/ownership";
 import { adoptionMismatch, subject } from "./messages";
 import { closedWindow, replaceRefusal, unlisted } from "./preflight";
 import { fitOf } from "./request/adoption";
@@ -79,10 +79,12 @@ async function forcedReplaceFaults(
     claim: Partial<ClaimFacts>,
 ): Promise<string[]> {
     const refusal = await replaceRefusal(context, args, plans);
-    const { id, locations } = claim;
+    const { id, locations, names = {} } = claim;
     if (!refusal || !id || !locations || !isKnown(claim)) return [];
-    const names = await Promise.all(locations.map((location) => claimedIn(context, id, location).catch(() => [])));
-    for (const name of names.flat()) {
+    const suspects = await Promise.all(
+        locations.map((location) => suspectsIn(context, { id, names }, location).catch(() => [])),
+    );
+    for (const name of suspects.flat()) {
         const seen = await observe(context, name, { whole: "request" });
         const plan = plans.find((plan) => plan.name === name);
         // One that matches may be the request of an interrupted create, which must be carried on.

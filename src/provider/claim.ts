@@ -7,25 +7,20 @@ import { isDeepStrictEqual } from "node:util";
 import { ApiError } from "../client/errors";
 import { locationName, requestName, zoneOf } from "../client/names";
 import type { Context } from "./context";
-import type { ProgramFacts, Props } from "./contract";
+import type { ClaimFacts, ProgramFacts, Props } from "./contract";
 import type { Path } from "./fields";
 import { argumentsOf, MAX_ZONES, tryParse } from "./input/schema";
 import { candidatesOf, mayBeGiven } from "./input/sources";
 import * as values from "./input/values";
 import { formatPath, isKnown } from "./json";
 import { observe } from "./lifecycle/observe";
-import { claimedIn, dismiss, isAnonymous, isClaimed, ownersIn } from "./lifecycle/ownership";
+import { dismiss, isAnonymous, isClaimed, ownersIn, suspectsIn } from "./lifecycle/ownership";
 import { allOrFail } from "./lifecycle/remove";
 import { explain, unproven } from "./messages";
 import { storedFacts } from "./settings";
 import { checkVersion, STATE_VERSION } from "./state";
 
-interface Recorded {
-    locations: string[];
-    unlistable: Record<string, string>;
-    /** For each name that the user chose: whether it was free before the stack could have used it. */
-    names: Record<string, boolean>;
-}
+type Recorded = Pick<ClaimFacts, "locations" | "unlistable" | "names">;
 
 const DEFAULTS = [
     { key: "defaultProject", schema: values.project, declaredBy: ["project"] },
@@ -138,7 +133,7 @@ export async function sweep(context: Context, claimId: string, state: Props): Pr
     checkVersion(state);
     const { locations, names } = state as unknown as Recorded;
     const sweepOne = async (name: string): Promise<void> => {
-        if (context.tracker.holdersOf(name).length > 0) return;
+        if (context.tracker.holdersOf(name).length > 0 || context.tracker.isDisowned(name, claimId)) return;
         const seen = await observe(context, name);
         if (isClaimed(seen, claimId)) await dismiss(context, seen, false);
         else if (names[name] && isAnonymous(seen)) throw new Error(unproven(name));
@@ -149,8 +144,7 @@ export async function sweep(context: Context, claimId: string, state: Props): Pr
             throw new Error(
                 `${fault}\nA request may be left in ${zoneOf(location)}. If you know that none is, \`pulumi state delete\` this claim.`,
             );
-        const chosen = Object.keys(names).filter((name) => names[name] && name.startsWith(`${location}/`));
-        await allOrFail([...new Set([...(await claimedIn(context, claimId, location)), ...chosen])].map(sweepOne));
+        await allOrFail((await suspectsIn(context, { id: claimId, names }, location)).map(sweepOne));
     };
     await allOrFail(locations.map(sweepLocation));
 }

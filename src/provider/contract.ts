@@ -32,6 +32,8 @@ export interface ClaimFacts {
     locations: string[];
     /** Locations that were asked for but could not be listed, with the reason. */
     unlistable: Record<string, string>;
+    /** For each full name that the user chose: whether it was free before the stack could have used it. */
+    names: Record<string, boolean>;
 }
 
 /**

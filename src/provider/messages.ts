@@ -4,6 +4,7 @@ import type { FaultKind } from "../client/errors";
 import { idOf, projectOf, zoneOf } from "../client/names";
 import type { Status } from "../client/types";
 import type { Context } from "./context";
+import { validWindow } from "./request/limits";
 import { phaseOf, runningSlices, stateOf } from "./request/phase";
 import type { Sighting } from "./request/phase";
 
@@ -24,6 +25,8 @@ const ADVICE: Record<FaultKind, string> = {
     other: "",
 };
 
+const EXPIRED = "Its `queueingPolicy` ran out before there was capacity. Allow more time, or queue in several `zones`.";
+
 export const subject = (name: string): string => `Queued resource "${idOf(name)}" in ${zoneOf(name)}`;
 const object = (name: string): string => `q${subject(name).slice(1)}`;
 
@@ -31,8 +34,8 @@ const deleteCommand = (name: string): string =>
     `\`gcloud compute tpus queued-resources delete ${idOf(name)} --zone ${zoneOf(name)} --project ${projectOf(name)} --force\``;
 
 /** Google's code and message, then the advice for their kind on a line of its own. */
-export const explain = ({ scrub }: Scrubbing, status: Status): string =>
-    `${formatStatus({ ...status, message: scrub(status.message) })}\n${ADVICE[kindOf(status)]}`.trim();
+export const explain = ({ scrub }: Scrubbing, status: Status, advice = ADVICE[kindOf(status)]): string =>
+    `${formatStatus({ ...status, message: scrub(status.message) })}\n${advice}`.trim();
 
 export const stepFailed = (context: Scrubbing, verb: string, name: string, status: Status): string =>
     `Could not ${verb} ${object(name)}: ${explain(context, status)}`;
@@ -59,7 +62,16 @@ export const slicesNote = (seen: Sighting): string =>
 
 export function died(context: Scrubbing, seen: Sighting): string {
     const failure = failureOf(seen);
-    if (failure) return `${subject(seen.name)} FAILED with ${explain(context, failure)}${slicesNote(seen)}`;
+    if (failure) {
+        // The code of an expired request is not documented, so the clock tells.
+        const { until = Infinity } = validWindow(seen.request ?? {}, Date.now());
+        const kind = kindOf(failure);
+        const advice =
+            until <= Date.now() && ["unavailable", "other"].includes(kind)
+                ? EXPIRED
+                : ADVICE[kind === "unavailable" ? "internal" : kind];
+        return `${subject(seen.name)} FAILED with ${explain(context, failure, advice)}${slicesNote(seen)}`;
+    }
     if (["deleting", "gone"].includes(phaseOf(seen)))
         return `${subject(seen.name)} was deleted by someone else during the wait.`;
     const by = seen.request?.state?.stateInitiator;

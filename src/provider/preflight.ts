@@ -3,7 +3,7 @@ import { locationOf, zoneOf } from "../client/names";
 import type { Context } from "./context";
 import { nearestNames } from "./input/hints";
 import type { Args } from "./input/schema";
-import { validWindow } from "./lifecycle/limits";
+import { validWindow } from "./request/limits";
 import { specsOf } from "./request/plan";
 import type { Plan } from "./request/plan";
 

@@ -10,14 +10,19 @@ interface Holder {
  */
 export class Tracker {
     private readonly holders = new Map<string, Holder[]>();
+    private readonly disowned = new Set<string>();
 
     hold(name: string, holder: Holder): void {
         this.holders.set(name, [...this.holdersOf(name), holder]);
     }
 
-    /** Someone outside the stack has reused the name. */
-    markForeign(name: string): void {
-        this.hold(name, { was: "", is: "" });
+    /** Someone else has reused the name of this claim's request, so the name proves nothing any more. */
+    disown(name: string, claimId: string): void {
+        this.disowned.add(`${name} ${claimId}`);
+    }
+
+    isDisowned(name: string, claimId: string): boolean {
+        return this.disowned.has(`${name} ${claimId}`);
     }
 
     release(name: string, was: string): void {

@@ -11,6 +11,7 @@ export class Claim extends pulumi.dynamic.Resource {
     declare private readonly defaultZone: pulumi.Output<string>;
     declare private readonly locations: pulumi.Output<string[]>;
     declare private readonly unlistable: pulumi.Output<Record<string, string>>;
+    declare private readonly names: pulumi.Output<Record<string, boolean>>;
 
     constructor(name: string, args: Props, program: Props, opts: pulumi.CustomResourceOptions) {
         const inputs = {
@@ -27,12 +28,13 @@ export class Claim extends pulumi.dynamic.Resource {
             __program: program,
             locations: undefined,
             unlistable: undefined,
+            names: undefined,
         };
         super(claimStub, name, inputs, claimOptions(opts), "tpu", "Claim");
     }
 
     facts(): { [Key in keyof ClaimFacts]: pulumi.Output<ClaimFacts[Key]> } {
-        const { id, defaultProject, defaultZone, locations, unlistable } = this;
-        return { id, project: defaultProject, zone: defaultZone, locations, unlistable };
+        const { id, defaultProject, defaultZone, locations, unlistable, names } = this;
+        return { id, project: defaultProject, zone: defaultZone, locations, unlistable, names };
     }
 }

@@ -7,6 +7,7 @@ import { Claim } from "./claim";
 import { configuredIdentity } from "./config";
 import { immutableMarkers, secretPathsIn, sendable } from "./inputs";
 import { optionFaults } from "./options";
+import { countWaiter } from "./parallelism";
 import { queuedResourceStub } from "./stub";
 
 /** An argument, as it was given. */
@@ -125,6 +126,7 @@ export class QueuedResource extends pulumi.dynamic.Resource {
         // `--replace` and `replaceOnChanges` skip the provider's diff, which says the same.
         super(queuedResourceStub, name, props, { ...opts, deleteBeforeReplace: true }, "tpu", "QueuedResource");
 
+        if (inputs.waitFor !== "accepted") countWaiter();
         if (opts.parent?.getProvider("gcp:tpu:Any") && inputs.project === undefined) {
             void pulumi.log.warn(
                 "The parent's gcp provider lends this resource neither its project nor its credentials. Set `project`.",

@@ -27,12 +27,37 @@ const settings = {
 const edit = fc.oneof(...Object.entries(settings).map(([key, value]) => fc.record({ key: fc.constant(key), value })));
 
 const event = fc.record({
-    type: oneOf("grant", "grant", "grantAll", "provision", "preempt", "preemptSlice", "fail", "failKeepingSlices", "vanish", "usurp", "killNode", "sshKeys", "stall"),
+    type: oneOf(
+        "grant",
+        "grant",
+        "grantAll",
+        "provision",
+        "preempt",
+        "preemptSlice",
+        "fail",
+        "failKeepingSlices",
+        "vanish",
+        "usurp",
+        "killNode",
+        "sshKeys",
+        "stall",
+    ),
     index,
 });
 
 const fault = fc.record({
-    method: oneOf(undefined, "CreateQueuedResource", "CreateQueuedResource", "GetQueuedResource", "ListQueuedResources", "DeleteQueuedResource", "UpdateNode", "GetNode", "ListNodes", "GetOperation"),
+    method: oneOf(
+        undefined,
+        "CreateQueuedResource",
+        "CreateQueuedResource",
+        "GetQueuedResource",
+        "ListQueuedResources",
+        "DeleteQueuedResource",
+        "UpdateNode",
+        "GetNode",
+        "ListNodes",
+        "GetOperation",
+    ),
     zone: rarely(oneOf(...ZONES)),
     error: oneOf("unavailable", "unavailable", "internal", "rateLimit", "quota", "stockOut", "permission", "quoting"),
     times: oneOf(1, 1, 3, 12),
@@ -91,6 +116,9 @@ export function entryFor(config) {
         queueingPolicy: config.policy && { validUntilDuration: config.policy },
     };
     const script = [...(config.spelledOut ? ["tpu", "nodeSpec", 0] : []), "node", "metadata", "startup-script"];
-    const options = { customTimeouts: { create: config.limit, delete: "5m" }, secretPaths: config.script ? [script] : [] };
+    const options = {
+        customTimeouts: { create: config.limit, delete: "5m" },
+        secretPaths: config.script ? [script] : [],
+    };
     return { args: JSON.parse(JSON.stringify(args)), options };
 }

@@ -28,7 +28,16 @@ test(`P1 to P6 hold through ${numRuns} random histories of edits, faults, kills 
         world.seen.forEach((what) => seen.add(what));
     };
 
-    await fc.assert(fc.asyncProperty(history, play), { numRuns, seed, includeErrorInReport: true }).finally(() => (Math.random = random));
+    await fc
+        .assert(fc.asyncProperty(history, play), { numRuns, seed, includeErrorInReport: true })
+        .finally(() => (Math.random = random));
 
-    expect([...seen].sort()).toEqual(["granted", "killed", "live request deleted", "race loser deleted", "stray named", "timeout cancelled"]);
+    expect([...seen].sort()).toEqual([
+        "granted",
+        "killed",
+        "live request deleted",
+        "race loser deleted",
+        "stray named",
+        "timeout cancelled",
+    ]);
 }, 3_600_000);

@@ -20,7 +20,12 @@ export class World {
     seen = new Set();
 
     constructor({ behaviour, pageSize, first }) {
-        this.stack = new Stack({ behaviour, pageSize });
+        this.stack = new Stack({
+            behaviour,
+            pageSize,
+            acceleratorTypes: ["v6e-8", "v6e-16"],
+            runtimeVersions: [NODE.runtimeVersion],
+        });
         this.emulator = this.stack.emulator;
         this.stack.onCall = (call, run) => this.judgeCall(call, run);
         this.stack.onSettled = (name) => this.judgeSuccess(name);
@@ -46,12 +51,17 @@ export class World {
     }
 
     nodesOf({ name }) {
-        return this.emulator.nodes().filter((node) => zoneOf(node.name) === zoneOf(name) && last(node.queuedResource) === last(name));
+        return this.emulator
+            .nodes()
+            .filter((node) => zoneOf(node.name) === zoneOf(name) && last(node.queuedResource) === last(name));
     }
 
     isRunning(request) {
         const nodes = this.nodesOf(request);
-        return request.state.state === "ACTIVE" && (request.tpu.nodeSpec.length > 1 || nodes.some(({ state }) => state === "READY"));
+        return (
+            request.state.state === "ACTIVE" &&
+            (request.tpu.nodeSpec.length > 1 || nodes.some(({ state }) => state === "READY"))
+        );
     }
 
     isLive(request) {
@@ -65,7 +75,9 @@ export class World {
     }
 
     tracked() {
-        const held = Object.values(this.stack.state.queuedResource).filter(({ pendingReplacement }) => !pendingReplacement);
+        const held = Object.values(this.stack.state.queuedResource).filter(
+            ({ pendingReplacement }) => !pendingReplacement,
+        );
         return held.flatMap(({ outputs }) => [outputs.name, ...(outputs.__notes.rivals ?? []).map(({ name }) => name)]);
     }
 
@@ -78,16 +90,28 @@ export class World {
             const full = `${name}/queuedResources/${params.queuedResourceId}`;
             const token = body.tpu.nodeSpec[0].node.labels["pulumi-claim"];
             const [resource] = Object.entries(this.stack.state.claim).find(([, { id }]) => id.endsWith(token));
-            const twin = this.ours().find((other) => other.name !== full && zoneOf(other.name) === zoneOf(full) && this.made.get(other.name).resource === resource && this.isLive(other));
+            const twin = this.ours().find(
+                (other) =>
+                    other.name !== full &&
+                    zoneOf(other.name) === zoneOf(full) &&
+                    this.made.get(other.name).resource === resource &&
+                    this.isLive(other),
+            );
             this.expect("P3", !twin || this.isUnprovable(twin), `${full} was submitted beside ${twin?.name}`);
-            if (!this.request(full)) this.made.set(full, { resource, config: { ...this.program[resource] }, madeMs: Date.now() });
+            if (!this.request(full))
+                this.made.set(full, { resource, config: { ...this.program[resource] }, madeMs: Date.now() });
         }
         if (method === "updateNode") {
             const node = this.emulator.nodes().find((node) => node.name === name);
-            const owner = node && this.made.get(name.replace(/nodes\/.*/, `queuedResources/${last(node.queuedResource)}`));
+            const owner =
+                node && this.made.get(name.replace(/nodes\/.*/, `queuedResources/${last(node.queuedResource)}`));
             this.expect("P5", !node || owner.resource, `${name} is foreign, and was updated`);
             const keys = node?.metadata?.["ssh-keys"];
-            this.expect("P4", !keys || !body.metadata || body.metadata["ssh-keys"] === keys, `${name} lost its ssh-keys`);
+            this.expect(
+                "P4",
+                !keys || !body.metadata || body.metadata["ssh-keys"] === keys,
+                `${name} lost its ssh-keys`,
+            );
         }
         const request = method === "deleteQueuedResource" && this.request(name);
         if (request) this.judgeDelete(request, params.force, run);
@@ -102,18 +126,34 @@ export class World {
         if (!this.isLive(request) || made.deletedBy || process.env.PULUMI_TPU_DELETE_UNTRACKED) return;
         const config = this.program[made.resource];
         const rivals = [...this.made].filter(([other, { resource }]) => other !== name && resource === made.resource);
-        const won = (other) => this.emulator.transitions().some((change) => change.name === other && change.state === "ACTIVE" && change.timeMs >= made.madeMs);
+        const won = (other) =>
+            this.emulator
+                .transitions()
+                .some((change) => change.name === other && change.state === "ACTIVE" && change.timeMs >= made.madeMs);
         const recorded = this.stack.outputs(made.resource);
-        const delivered = recorded?.name === name && recorded.workers.length > 0 && recorded.__notes.ran && !this.stack.state.queuedResource[made.resource].pendingReplacement;
+        const delivered =
+            recorded?.name === name &&
+            recorded.workers.length > 0 &&
+            recorded.__notes.ran &&
+            !this.stack.state.queuedResource[made.resource].pendingReplacement;
         const lost = !delivered && rivals.some(([other]) => won(other));
         const cancels = (config?.onTimeout ?? (config?.zones.length > 1 ? "cancel" : "keep")) === "cancel";
         const timedOut = !delivered && cancels && Date.now() - run.startMs >= (config.limit === "8s" ? 8000 : 60_000);
-        const ordered = run.options.destroying || run.options.replace?.includes(made.resource) || !this.isStillWanted(name, made);
-        this.expect("P3", ordered || lost || timedOut || this.isReplaceUnderWay(made.resource, run), `${name} was ${request.state.state} and still wanted, and was deleted`);
+        const ordered =
+            run.options.destroying || run.options.replace?.includes(made.resource) || !this.isStillWanted(name, made);
+        this.expect(
+            "P3",
+            ordered || lost || timedOut || this.isReplaceUnderWay(made.resource, run),
+            `${name} was ${request.state.state} and still wanted, and was deleted`,
+        );
         if (this.isRunning(request) && force) {
             const shown = run.deleting.has(made.resource);
             const neverDelivered = !delivered && this.tracked().includes(name);
-            this.expect("P4", shown || lost || timedOut || neverDelivered, `${name} was running, and no preview showed its delete`);
+            this.expect(
+                "P4",
+                shown || lost || timedOut || neverDelivered,
+                `${name} was running, and no preview showed its delete`,
+            );
         }
         this.seen.add(lost ? "race loser deleted" : timedOut ? "timeout cancelled" : "live request deleted");
         // Once asked for, a delete may be repeated by any later run.
@@ -122,7 +162,12 @@ export class World {
 
     /** A race is replaced as a whole when the request that leads it is no longer wanted. */
     isReplaceUnderWay(resource, run) {
-        const leaders = [...this.made].filter(([name, made]) => made.resource === resource && (this.request(name) || made.deletedBy === run) && !this.isStillWanted(name, made));
+        const leaders = [...this.made].filter(
+            ([name, made]) =>
+                made.resource === resource &&
+                (this.request(name) || made.deletedBy === run) &&
+                !this.isStillWanted(name, made),
+        );
         return run.deleting.has(resource) && leaders.length > 0;
     }
 
@@ -136,20 +181,35 @@ export class World {
         const outputs = this.stack.outputs(resource);
         const request = this.request(outputs.name);
         const running = request && this.made.get(request.name).resource && this.isRunning(request);
-        const excused = (config.zones.length === 1 && config.waitFor === "accepted") || (config.onEnded === "keep" && !running);
+        const excused =
+            (config.zones.length === 1 && config.waitFor === "accepted") || (config.onEnded === "keep" && !running);
         if (excused || Date.now() - this.lastEventMs <= 200) return;
         this.seen.add("granted");
         this.expect("P1", running, `up succeeded, but ${outputs.name} is ${request?.state.state}`);
         if (!running) return;
         const nodes = this.nodesOf(request).sort((a, b) => a.name.localeCompare(b.name));
-        const addresses = nodes.flatMap(({ networkEndpoints = [] }) => networkEndpoints.map(({ ipAddress }) => ipAddress));
+        const addresses = nodes.flatMap(({ networkEndpoints = [] }) =>
+            networkEndpoints.map(({ ipAddress }) => ipAddress),
+        );
         const given = outputs.workers.map(({ internalIp }) => internalIp);
-        this.expect("P1", given.length === config.slices * (config.accelerator === "v6e-8" ? 1 : 4) && `${given}` === `${addresses}`, `${outputs.name} gave ${given} for ${addresses}`);
+        this.expect(
+            "P1",
+            given.length === config.slices * (config.accelerator === "v6e-8" ? 1 : 4) && `${given}` === `${addresses}`,
+            `${outputs.name} gave ${given} for ${addresses}`,
+        );
         for (const node of nodes) {
             this.expect("P6", node.acceleratorType === config.accelerator, `${node.name} is a ${node.acceleratorType}`);
-            const held = [node.labels?.colour, node.metadata?.["startup-script"], node.networkConfig.enableExternalIps ?? false];
+            const held = [
+                node.labels?.colour,
+                node.metadata?.["startup-script"],
+                node.networkConfig.enableExternalIps ?? false,
+            ];
             const declared = [config.label, config.script && `echo ${SECRET} ${config.script}`, config.externalIps];
-            this.expect("P6", this.drifting || `${held}` === `${declared}`, `${node.name} holds ${held} for ${declared}`);
+            this.expect(
+                "P6",
+                this.drifting || `${held}` === `${declared}`,
+                `${node.name} holds ${held} for ${declared}`,
+            );
         }
     }
 
@@ -162,13 +222,26 @@ export class World {
         for (const request of this.ours().filter(({ name }) => !this.tracked().includes(name))) {
             const { name } = request;
             const { resource } = this.made.get(name);
-            const covered = claims.some(([owner, { outputs }]) => owner === resource && outputs.locations.some((location) => name.startsWith(location)));
+            const covered = claims.some(
+                ([owner, { outputs }]) =>
+                    owner === resource && outputs.locations.some((location) => name.startsWith(location)),
+            );
             this.expect("P2", covered, `${name} is in no state and under no claim`);
-            const warned = run.said("warning").some((text) => text.startsWith(zoneOf(name)) || text.includes(last(name)));
-            const unsearched = this.stack.outputs(resource)?.__notes.unswept?.some((location) => name.startsWith(location));
-            if (run.ok && type !== "refresh") this.expect("P2", (disturbed && unsearched) || (warned && this.isUnprovable(request)), `${type} succeeded, but ${name} is outside the state`);
+            const warned = run
+                .said("warning")
+                .some((text) => text.startsWith(zoneOf(name)) || text.includes(last(name)));
+            const unsearched = this.stack
+                .outputs(resource)
+                ?.__notes.unswept?.some((location) => name.startsWith(location));
+            if (run.ok && type !== "refresh")
+                this.expect(
+                    "P2",
+                    (disturbed && unsearched) || (warned && this.isUnprovable(request)),
+                    `${type} succeeded, but ${name} is outside the state`,
+                );
             if (run.error.includes(last(name))) this.seen.add("stray named");
-            else if (type === "destroy" && !run.killed && !disturbed) this.expect("P2", false, `destroy failed without naming ${name}: ${run.error}`);
+            else if (type === "destroy" && !run.killed && !disturbed)
+                this.expect("P2", false, `destroy failed without naming ${name}: ${run.error}`);
         }
     }
 
@@ -180,25 +253,45 @@ export class World {
         const { name } = request;
         const [node] = this.nodesOf(request);
         const quoting = { code: 3, message: `Bad startup script: echo ${SECRET} ${this.made.get(name).config.script}` };
-        const hasScript = this.made.get(name).config.script === this.program[this.made.get(name).resource]?.script && this.made.get(name).config.script;
+        const hasScript =
+            this.made.get(name).config.script === this.program[this.made.get(name).resource]?.script &&
+            this.made.get(name).config.script;
         const events = {
             grant: () => emulator.grant(name),
-            grantAll: () => requests.filter(({ state }) => state.state === "WAITING_FOR_RESOURCES").forEach((other) => emulator.grant(other.name)),
+            grantAll: () =>
+                requests
+                    .filter(({ state }) => state.state === "WAITING_FOR_RESOURCES")
+                    .forEach((other) => emulator.grant(other.name)),
             provision: () => emulator.provision(name),
             preempt: () => emulator.preempt(name),
             preemptSlice: () => emulator.preempt(name, { slice: 1 }),
             fail: () => emulator.fail(name, hasScript ? quoting : errors.internal()),
-            failKeepingSlices: () => emulator.fail(name, errors.internal(), { keepSlices: request.tpu.nodeSpec.length > 1 }),
+            failKeepingSlices: () =>
+                emulator.fail(name, errors.internal(), { keepSlices: request.tpu.nodeSpec.length > 1 }),
             vanish: () => emulator.vanish(name),
-            killNode: () => request.state.state === "ACTIVE" && request.tpu.nodeSpec.length === 1 && emulator.setNodeState(node.name, "TERMINATED"),
-            sshKeys: () => !this.running && emulator.editNode(node.name, (edited) => (edited.metadata = { ...edited.metadata, "ssh-keys": "ada:key" })),
+            killNode: () =>
+                request.state.state === "ACTIVE" &&
+                request.tpu.nodeSpec.length === 1 &&
+                emulator.setNodeState(node.name, "TERMINATED"),
+            sshKeys: () =>
+                !this.running &&
+                emulator.editNode(
+                    node.name,
+                    (edited) => (edited.metadata = { ...edited.metadata, "ssh-keys": "ada:key" }),
+                ),
             stall: () => emulator.stallDelete(name, 1),
             // A generated id proves ownership by itself, so only a chosen one can be taken by someone else.
             usurp: () => {
                 if (!this.made.get(name).config.id) return;
+                // Without labels, a swap before the first look at a submission cannot be seen.
+                if (this.running && this.isUnprovable(request) && !this.tracked().includes(name)) return;
                 emulator.vanish(name);
                 this.made.set(name, { sinceMs: Date.now() });
-                return this.stack.createElsewhere(last(name), { node: { ...NODE, labels: { owner: "someone" } } }, name.split("/queuedResources")[0]);
+                return this.stack.createElsewhere(
+                    last(name),
+                    { node: { ...NODE, labels: { owner: "someone" } } },
+                    name.split("/queuedResources")[0],
+                );
             },
         };
         this.lastEventMs = Date.now();
@@ -213,13 +306,20 @@ export class World {
         const scripted = Object.values(this.program).every(({ script }) => script === 1);
         const quoting = { code: 3, message: `Bad value: echo ${scripted ? SECRET : "nothing"} 1` };
         const create = method === "CreateQueuedResource";
-        const via = how === "failedData" && create ? how : how === "operation" && /^(Create|Delete|Update)/.test(method) ? how : "rpc";
+        const via =
+            how === "failedData" && create
+                ? how
+                : how === "operation" && /^(Create|Delete|Update)/.test(method)
+                  ? how
+                  : "rpc";
         const status = error === "quoting" ? (create ? quoting : errors.internal()) : errors[error](zone ?? ZONES[0]);
         return this.emulator.inject({ method, match: zone, times, via, applied: how === "applied", error: status });
     }
 
     async command({ type, fault, kill, during = [] }) {
-        const program = Object.fromEntries(Object.entries(this.program).map(([name, config]) => [name, entryFor(config)]));
+        const program = Object.fromEntries(
+            Object.entries(this.program).map(([name, config]) => [name, entryFor(config)]),
+        );
         const removeFault = fault && this.inject(fault);
         const patchesBefore = this.stack.count("UpdateNode");
         let writes = 0;
@@ -234,7 +334,9 @@ export class World {
             },
         };
         this.running = true;
-        const run = await (type === "destroy" || type === "refresh" ? this.stack[type](options) : this.stack.up(program, options));
+        const run = await (type === "destroy" || type === "refresh"
+            ? this.stack[type](options)
+            : this.stack.up(program, options));
         this.running = false;
         removeFault?.();
         if (run.killed) this.seen.add("killed");
@@ -246,12 +348,23 @@ export class World {
 
     /** Straight after a good `up`, nothing may be replaced or updated, with a refresh or without. */
     async judgeRest(program) {
-        const settled = Object.keys(program).every((name) => this.stack.outputs(name).state === "ACTIVE" && this.stack.outputs(name).__notes.ran);
-        if (!settled || this.drifting || Object.values(this.program).some(({ waitFor, onEnded }) => waitFor === "accepted" || onEnded)) return;
+        const settled = Object.keys(program).every(
+            (name) => this.stack.outputs(name).state === "ACTIVE" && this.stack.outputs(name).__notes.ran,
+        );
+        if (
+            !settled ||
+            this.drifting ||
+            Object.values(this.program).some(({ waitFor, onEnded }) => waitFor === "accepted" || onEnded)
+        )
+            return;
         const saved = JSON.stringify(this.stack.state);
         await this.stack.refresh();
         const { steps, error } = await this.stack.preview(program);
-        this.expect("P4", !error && Object.values(steps).every((step) => step === "same"), `a preview shows ${JSON.stringify(steps)} ${error}`);
+        this.expect(
+            "P4",
+            !error && Object.values(steps).every((step) => step === "same"),
+            `a preview shows ${JSON.stringify(steps)} ${error}`,
+        );
         this.stack.state = JSON.parse(saved);
     }
 
@@ -264,22 +377,34 @@ export class World {
         else if (step.type === "add") return names.length < 2 && this.add(step.config);
         else if (step.type === "remove") delete this.program[name];
         else if (step.type === "rename") return name && this.rename(name);
-        else if (step.type === "edit") return name && Object.assign(this.program[name], { [step.edit.key]: step.edit.value });
+        else if (step.type === "edit")
+            return name && Object.assign(this.program[name], { [step.edit.key]: step.edit.value });
         else await this.happen(step);
         jest.advanceTimersByTime(1000);
     }
 
     /** However the history went, `destroy` removes all of ours or names what it will not, and spares all others. */
     async finish() {
-        const foreign = () => this.emulator.queuedResources().filter(({ name }) => !this.made.get(name).resource).map(({ name }) => name);
+        const foreign = () =>
+            this.emulator
+                .queuedResources()
+                .filter(({ name }) => !this.made.get(name).resource)
+                .map(({ name }) => name);
         const before = foreign();
         this.emulator.configure({ autoGrant: false });
         await this.command({ type: "destroy" });
-        for (const request of this.ours().filter((request) => this.isUnprovable(request))) this.emulator.vanish(request.name);
+        for (const request of this.ours().filter((request) => this.isUnprovable(request)))
+            this.emulator.vanish(request.name);
         process.env.PULUMI_TPU_DELETE_UNTRACKED = "true";
-        const run = await this.command({ type: "destroy" }).finally(() => delete process.env.PULUMI_TPU_DELETE_UNTRACKED);
+        const run = await this.command({ type: "destroy" }).finally(
+            () => delete process.env.PULUMI_TPU_DELETE_UNTRACKED,
+        );
         const doubtful = /may or may not be the stack's/.test(run.error);
-        this.expect("P2", (run.ok || doubtful) && this.ours().length === 0, `the last destroy left ${this.ours().map(({ name }) => name)}: ${run.error}`);
+        this.expect(
+            "P2",
+            (run.ok || doubtful) && this.ours().length === 0,
+            `the last destroy left ${this.ours().map(({ name }) => name)}: ${run.error}`,
+        );
         this.expect("P5", `${foreign()}` === `${before}`, "a foreign request is gone");
     }
 }

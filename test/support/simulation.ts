@@ -9,16 +9,29 @@ import { createProviders } from "../../src/provider/protocol";
 export const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 export const NODE = { acceleratorType: "v6e-8", runtimeVersion: "v2-alpha-tpuv6e" };
 export const LOCATION = "projects/demo-project/locations/us-east5-b";
-const TIMINGS = { creatingMs: 1000, queuedMs: 5000, provisioningMs: 5000, suspendingMs: 2000, deletingMs: 2000, updatingMs: 1000, repairMs: 10_000 };
+const TIMINGS = {
+    creatingMs: 1000,
+    queuedMs: 5000,
+    provisioningMs: 5000,
+    suspendingMs: 2000,
+    deletingMs: 2000,
+    updatingMs: 1000,
+    repairMs: 10_000,
+};
 
 const wire = (value) => (value === undefined ? value : JSON.parse(JSON.stringify(value)));
 const never = new Promise(() => {});
 
 /** A program's entry: a spot v6e-8 in us-east5-b, unless `args` say otherwise. */
-export const tpu = (args = {}, options = {}) => ({ args: wire({ zone: "us-east5-b", spot: true, node: NODE, ...args }), options });
+export const tpu = (args = {}, options = {}) => ({
+    args: wire({ zone: "us-east5-b", spot: true, node: NODE, ...args }),
+    options,
+});
 
 export function useFakeClock() {
-    beforeEach(() => jest.useFakeTimers({ now: Date.parse("2030-01-01T00:00:00Z"), doNotFake: ["nextTick", "queueMicrotask"] }));
+    beforeEach(() =>
+        jest.useFakeTimers({ now: Date.parse("2030-01-01T00:00:00Z"), doNotFake: ["nextTick", "queueMicrotask"] }),
+    );
     afterEach(() => jest.useRealTimers());
 }
 
@@ -135,7 +148,11 @@ export class Stack {
         const held = Object.entries(this.state.queuedResource).filter(([, old]) => !old.pendingReplacement);
         return this.run(options, (run) =>
             this.each(run, held, async ([name, old]) => {
-                const { id, props, inputs = old.inputs } = await run.call("queuedResource", "read", old.id, old.outputs);
+                const {
+                    id,
+                    props,
+                    inputs = old.inputs,
+                } = await run.call("queuedResource", "read", old.id, old.outputs);
                 if (!id) return void delete this.state.queuedResource[name];
                 await run.call("queuedResource", "diff", id, props, old.inputs);
                 this.state.queuedResource[name] = { id, inputs, outputs: props };
@@ -166,11 +183,37 @@ export class Stack {
         });
         const { project, zone, queuedResourceId } = args;
         const defaults = { defaultProject: this.defaults.project, defaultZone: this.defaults.zone };
-        const claim = await this.step(run, "claim", name, { name, project, zone, zones, queuedResourceId, ...defaults, __program: facts("Claim") });
+        const claim = await this.step(run, "claim", name, {
+            name,
+            project,
+            zone,
+            zones,
+            queuedResourceId,
+            ...defaults,
+            __program: facts("Claim"),
+        });
         const unknown = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
-        const { defaultProject, defaultZone, locations = unknown, unlistable = unknown } = claim.outputs;
-        const __claim = { id: claim.id ?? unknown, project: defaultProject, zone: defaultZone, locations, unlistable };
-        await this.step(run, "queuedResource", name, { __immutables: true, ...args, __claim, __program: facts("QueuedResource") });
+        const {
+            defaultProject,
+            defaultZone,
+            locations = unknown,
+            unlistable = unknown,
+            names = unknown,
+        } = claim.outputs;
+        const __claim = {
+            id: claim.id ?? unknown,
+            project: defaultProject,
+            zone: defaultZone,
+            locations,
+            unlistable,
+            names,
+        };
+        await this.step(run, "queuedResource", name, {
+            __immutables: true,
+            ...args,
+            __claim,
+            __program: facts("QueuedResource"),
+        });
         if (!run.options.dryRun) this.onSettled?.(name, run);
     }
 
@@ -190,8 +233,10 @@ export class Stack {
             if ((changed && diff.replaces?.length) || old.pendingReplacement) inputs = await check({});
             else action = changed || old.failed ? "update" : "same";
         }
-        if (kind === "queuedResource" || action !== "same") run.steps[kind === "claim" ? `${name} claim` : name] = action;
-        if (run.options.dryRun) return action === "same" ? old : { id: action === "update" ? old.id : undefined, outputs: inputs };
+        if (kind === "queuedResource" || action !== "same")
+            run.steps[kind === "claim" ? `${name} claim` : name] = action;
+        if (run.options.dryRun)
+            return action === "same" ? old : { id: action === "update" ? old.id : undefined, outputs: inputs };
         if (action === "same") return Object.assign(old, { inputs });
         if (action === "replace" && !old.pendingReplacement) {
             await this.delete(run, kind, name);
@@ -202,7 +247,13 @@ export class Stack {
             const { id = old.id, outs } = await run.call(kind, ...args);
             return (this.state[kind][name] = { id, inputs, outputs: outs });
         } catch (error) {
-            if (error.id) this.state[kind][name] = { id: action === "update" ? old.id : error.id, inputs, outputs: wire(error.properties), failed: true };
+            if (error.id)
+                this.state[kind][name] = {
+                    id: action === "update" ? old.id : error.id,
+                    inputs,
+                    outputs: wire(error.properties),
+                    failed: true,
+                };
             throw error;
         }
     }

@@ -30,8 +30,12 @@ const nodeSpecFields = {
 };
 
 /** `true` means `{}`, and `false` no tier. */
-const tier = <T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T | undefined>> =>
-    z.preprocess((value) => (value === true ? {} : value === false ? undefined : value), schema.optional()).optional();
+const tier = <T>(schema: z.ZodType<T, Props>): z.ZodOptional<z.ZodType<T | undefined>> =>
+    z
+        .union([z.boolean(), z.looseObject({})], "must be true or false, without quotes.")
+        .transform((value) => (value === true ? {} : value || undefined))
+        .pipe(schema.optional())
+        .optional();
 
 const zoneEntry = object({ zone, node: optional(nodeSchema), reservationName: optional(name) });
 

@@ -112,9 +112,7 @@ export const enumName = name.toUpperCase().transform((text) => text.replaceAll("
 export const oneOf = <const T extends string>(values: T[]): z.ZodType<T> => enumName.pipe(z.enum(values));
 
 /** JSON carries a 64-bit integer as a string. */
-export const int64 = z
-    .union([z.int().positive(), z.string().regex(/^[1-9]\d{0,17}$/)], "must be a whole number above 0, with no unit.")
-    .transform(String);
+export const int64 = z.coerce.string().regex(/^[1-9]\d{0,17}$/, "must be a whole number above 0, with no unit.");
 
 /** YAML and configuration turn `"1"` and `"true"` into a number and a boolean. */
 export const text = z

@@ -10,7 +10,7 @@ export async function deleteRequests(context: Context, outputs: Props): Promise<
     const stored = openState(outputs);
     await allOrFail(
         heldBy(stored).map(async (held) => {
-            if (tracker.holdersOf(held.name).some(({ was }) => was && was !== stored.claimId)) {
+            if (tracker.holdersOf(held.name).some(({ was }) => was !== stored.claimId)) {
                 return context.say(
                     "info",
                     `${subject(held.name)} now belongs to another resource of this stack, and stays.`,

@@ -2,6 +2,7 @@
 import { idOf, requestName } from "../../client/names";
 import type { Context } from "../context";
 import { CLAIM_LABEL } from "../contract";
+import type { ClaimFacts } from "../contract";
 import { untracked } from "../messages";
 import { expectedNodeIds, isRunning, mayHaveNodes } from "../request/phase";
 import type { Sighting } from "../request/phase";
@@ -42,7 +43,7 @@ export async function observeHeld(
     if (!seen.request || isSameTime(held.createTime, seen.request.createTime)) return seen;
     // An update that was killed may have submitted afresh, but never once the request had run.
     if (notes.ran && held.createTime ? ownerOf(seen) === tokenOf(claimId) : isClaimed(seen, claimId)) return seen;
-    if (held.createTime && (notes.ran || !isAnonymous(seen))) context.tracker.markForeign(held.name);
+    if (held.createTime && (notes.ran || !isAnonymous(seen))) context.tracker.disown(held.name, claimId);
     return { name: held.name, nodes: [] };
 }
 
@@ -65,10 +66,15 @@ export function ownersIn(context: Context, location: string): Promise<Map<string
     });
 }
 
-/** The names of a claim's requests in a location, when the run began. */
-export async function claimedIn(context: Context, claimId: string, location: string): Promise<string[]> {
-    const owners = [...(await ownersIn(context, location))];
-    return owners.filter(([id, owner]) => proves(claimId, id, owner)).map(([id]) => requestName(location, id));
+/** The names of the requests in a location that were, or may have been, a claim's when the run began. */
+export async function suspectsIn(
+    context: Context,
+    claim: Pick<ClaimFacts, "id" | "names">,
+    location: string,
+): Promise<string[]> {
+    return [...(await ownersIn(context, location))]
+        .filter(([id, owner]) => proves(claim.id, id, owner) || (!owner && claim.names[requestName(location, id)]))
+        .map(([id]) => requestName(location, id));
 }
 
 /** Cancels a request that no state holds. No preview showed this, so a running or retained one fails the step. */

@@ -4,7 +4,7 @@ import { locationOf } from "../../client/names";
 import type { Context } from "../context";
 import type { ClaimFacts } from "../contract";
 import type { Args } from "../input/schema";
-import { adoptionMismatch, explain, nameTaken, subject } from "../messages";
+import { adoptionMismatch, explain, nameTaken, subject, unproven } from "../messages";
 import { fitOf } from "../request/adoption";
 import { mismatchedFields } from "../request/immutables";
 import { changedEntryIds, entryId, entryIds } from "../request/inPlace";
@@ -13,7 +13,7 @@ import type { Sighting } from "../request/phase";
 import type { Plan } from "../request/plan";
 import { settingsOf } from "../settings";
 import { observe } from "./observe";
-import { claimedIn, dismiss, isClaimed } from "./ownership";
+import { dismiss, isAnonymous, isClaimed, suspectsIn } from "./ownership";
 import { allOrFail } from "./remove";
 
 export interface Reclaimed {
@@ -47,9 +47,16 @@ export async function reclaim(context: Context, { args, claim, plans, held }: Wa
         const { name, request } = seen;
         if (!request) return;
         const plan = plans.find((plan) => plan.name === name);
-        const own = isClaimed(seen, claim.id) && context.tracker.holdersOf(name).every(({ is }) => is === claim.id);
+        const { tracker } = context;
+        const elsewhere =
+            tracker.isDisowned(name, claim.id) || tracker.holdersOf(name).some(({ is }) => is !== claim.id);
+        const own = isClaimed(seen, claim.id) && !elsewhere;
         const adopting = plan !== undefined && args.adopt === true;
-        if (!own && !adopting) return void (plan && result.blocked.set(locationOf(name), nameTaken(name)));
+        if (!own && !adopting) {
+            if (plan) result.blocked.set(locationOf(name), nameTaken(name));
+            else if (!elsewhere && isAnonymous(seen)) context.say("warning", unproven(name));
+            return;
+        }
         const mismatched = plan && (adopting ? fitOf(args, plan, request).mismatched : mismatchedFields(plan, request));
         if (!own && mismatched?.length) throw new Error(adoptionMismatch(name, mismatched));
         if (!plan || mismatched?.length) return void strays.push({ seen, retained: context.program.retained === true });
@@ -68,7 +75,7 @@ export async function reclaim(context: Context, { args, claim, plans, held }: Wa
     async function search(location: string): Promise<Sighting[]> {
         try {
             const planned = plans.map(({ name }) => name).filter((name) => locationOf(name) === location);
-            const names = new Set([...(await claimedIn(context, claim.id, location)), ...planned]);
+            const names = new Set([...(await suspectsIn(context, claim, location)), ...planned]);
             return await Promise.all(
                 [...names]
                     .filter((name) => !held.includes(name))

@@ -5,7 +5,7 @@ import { parseArgs } from "../input/schema";
 import { died, NEXT_UP_REPLACES } from "../messages";
 import { Edit } from "../request/edit";
 import { entryId, entryIds } from "../request/inPlace";
-import { hasEnded, isDead, runningSlices } from "../request/phase";
+import { hasEnded, isDead, phaseOf, runningSlices } from "../request/phase";
 import type { Sighting } from "../request/phase";
 import { plansFor } from "../request/plan";
 import { settingsOf } from "../settings";
@@ -65,10 +65,9 @@ export async function update(context: Context, olds: Props, news: Props): Promis
         notes.unswept = (await reclaim(context, { args, claim, plans: [], held })).unswept;
     }
     // A repaired slice may come back as the request first described it.
-    const repaired =
-        leader.nodes.some(({ id }) => !stored.status.nodes.some((node) => node.id === id)) ||
-        leader.nodes.length < stored.status.nodes.length;
-    if (repaired) notes.pending?.push(...plans.flatMap(entryIds));
+    const known = new Set(stored.status.nodes.map(({ id }) => id));
+    const repaired = phaseOf(leader) !== "ready" || leader.nodes.some(({ id = "" }) => !known.has(id));
+    if (repaired) notes.pending = [...new Set([...pending, ...plans.flatMap(entryIds)])];
     const contenders = plans.map((plan) => new Contender(context, claim.id, plan, leader));
     return conclude(context, { inputs: news, claimId: claim.id, settings, contenders, absences: [], notes });
 }

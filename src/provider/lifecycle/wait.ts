@@ -13,7 +13,7 @@ import type { Phase } from "../request/phase";
 import { queueLimitMs } from "../settings";
 import type { Settings } from "../settings";
 import type { Contender } from "./contender";
-import { defaultQueueDeadline, PROVISIONING_LIMIT_MS } from "./limits";
+import { defaultQueueDeadline, PROVISIONING_LIMIT_MS } from "../request/limits";
 import { poll } from "./poll";
 import type { Outcome, Verdict } from "./poll";
 import { progressReporter } from "./progress";

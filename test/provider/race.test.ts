@@ -1,0 +1,209 @@
+import { errors } from "../../src/emulator/errors";
+import { MINUTE, NODE, SECOND, Stack, tpu, useFakeClock } from "../support/simulation";
+
+useFakeClock();
+
+const [A, B, C] = ["us-east5-b", "us-east1-d", "europe-west4-a"];
+const race = (args = {}, options = {}) => ({
+    train: tpu({ zone: undefined, zones: [A, B, C], queuedResourceId: "q", ...args }, options),
+});
+const name = (zone) => `projects/demo-project/locations/${zone}/queuedResources/q`;
+const zones = (stack) =>
+    stack.emulator
+        .queuedResources()
+        .map(({ name }) => name.split("/")[3])
+        .sort();
+const queue = (options = {}) => new Stack({ autoGrant: false, ...options });
+const grant = (stack, zone, ms = MINUTE) => [ms, () => stack.emulator.grant(name(zone))];
+const SHORT = { customTimeouts: { create: "1m" } };
+
+test("the first zone granted wins, with its own overrides, and the others are cancelled", async () => {
+    const stack = queue();
+
+    await stack.up(race({ zones: [A, { zone: B, node: { acceleratorType: "v6e-16" } }, C] }), {
+        during: [grant(stack, B)],
+    });
+
+    expect([zones(stack), stack.outputs().zone, stack.outputs().workers.length]).toEqual([[B], B, 4]);
+});
+
+test("one TPU remains when all zones grant at once", async () => {
+    const stack = new Stack();
+
+    expect([(await stack.up(race())).error, zones(stack)]).toEqual(["", [A]]);
+});
+
+test("a loser that is PROVISIONING is waited out", async () => {
+    const stack = queue({ timings: { provisioningMs: 20 * MINUTE } });
+
+    const run = await stack.up(race(), {
+        during: [[30 * SECOND, () => stack.emulator.provision(name(A))], grant(stack, C)],
+    });
+
+    expect([run.error, zones(stack), run.tookMs > 20 * MINUTE]).toEqual(["", [C], true]);
+});
+
+test("a winner that dies while the losers are cancelled fails the up", async () => {
+    const stack = queue({ timings: { deletingMs: 5 * MINUTE } });
+
+    const run = await stack.up(race(), {
+        during: [grant(stack, C), [3 * MINUTE, () => stack.emulator.preempt(name(C))]],
+    });
+
+    expect(run.error).toContain("is SUSPENDED");
+});
+
+test("losers that will not go stay in the state, and the next up removes them, after a refresh too", async () => {
+    const stack = queue();
+    const end = stack.emulator.inject({
+        method: "DeleteQueuedResource",
+        match: B,
+        error: errors.permission(),
+        times: Infinity,
+    });
+
+    expect((await stack.up(race(), { during: [grant(stack, C)] })).error).toContain(
+        `Could not delete queued resource "q" in ${B}`,
+    );
+    end();
+    stack.emulator.grant(name(B));
+    await stack.refresh();
+
+    expect([(await stack.up(race())).error, zones(stack)]).toEqual(["", [C]]);
+});
+
+test.each(["rpc", "operation", "failedData"])(
+    "a zone that is out of stock, in the %s, drops out with a warning",
+    async (via) => {
+        const stack = queue();
+        stack.emulator.inject({ method: "CreateQueuedResource", match: A, via, error: errors.stockOut(A) });
+
+        const run = await stack.up(race(), { during: [grant(stack, C)] });
+
+        expect([run.error, zones(stack)]).toEqual(["", [C]]);
+        expect(run.said("warning")).toEqual([
+            expect.stringMatching(/^us-east5-b drops out of the race\..*no more capacity/),
+        ]);
+    },
+);
+
+test("a zone that cannot be listed is left out, and causes no diff and no trouble at destroy", async () => {
+    const stack = new Stack({ barredZones: [A] });
+
+    expect((await stack.up(race())).said("warning")).toEqual([
+        expect.stringMatching(/^us-east5-b is left out\..*code 7/),
+    ]);
+    expect((await stack.preview(race())).steps).toEqual({ train: "same" });
+    expect([(await stack.destroy()).error, zones(stack)]).toEqual(["", []]);
+});
+
+test("when all have dropped out, one error lists each reason", async () => {
+    const stack = queue({ barredZones: [C] });
+    stack.emulator.inject({ method: "CreateQueuedResource", match: A, error: errors.regionQuota() });
+    stack.emulator.inject({ method: "CreateQueuedResource", match: B, via: "failedData", error: errors.stockOut(B) });
+
+    const { error } = await stack.up(race());
+
+    expect(error).toMatch(
+        /^No zone granted the request\.\n.*us-east5-b.*Quota[^]*us-east1-d.*no more capacity[^]*europe-west4-a.*code 7/,
+    );
+    expect([(await stack.destroy()).error, zones(stack)]).toEqual(["", []]);
+});
+
+test("a timeout cancels every zone", async () => {
+    const stack = queue();
+
+    expect((await stack.up(race({}, SHORT))).error).toContain("It has been cancelled");
+    expect(zones(stack)).toEqual([]);
+});
+
+describe('after a timeout with onTimeout "keep"', () => {
+    const kept = (args = {}) => race({ onTimeout: "keep", ...args }, SHORT);
+    const waiting = async () => {
+        const stack = queue();
+        await stack.up(kept());
+        return stack;
+    };
+
+    test("the next up keeps one of the zones that were granted meanwhile", async () => {
+        const stack = await waiting();
+        for (const zone of [B, C]) stack.emulator.grant(name(zone));
+
+        expect([(await stack.up(kept())).error, zones(stack), stack.emulator.submissions().length]).toEqual([
+            "",
+            [B],
+            3,
+        ]);
+    });
+
+    test("an edit of the list cancels and submits only what differs", async () => {
+        const stack = await waiting();
+
+        const run = await stack.up(kept({ zones: [B, C, "us-west4-a"] }));
+
+        expect([run.steps.train, zones(stack), stack.emulator.submissions().length]).toEqual([
+            "update",
+            [C, B, "us-west4-a"],
+            4,
+        ]);
+    });
+
+    test("a refresh keeps the resource while any zone has a request, and destroy removes all", async () => {
+        const stack = await waiting();
+        stack.emulator.vanish(name(A));
+
+        await stack.refresh();
+        expect(stack.outputs().zone).toBe(B);
+
+        stack.emulator.grant(name(C));
+        expect([(await stack.destroy()).error, zones(stack)]).toEqual(["", []]);
+    });
+});
+
+test("after a kill, the next up keeps one of the zones that were granted meanwhile", async () => {
+    const stack = queue();
+    await stack.up(race(), { during: [[MINUTE, (run) => run.kill()]] });
+    for (const zone of [B, C]) stack.emulator.grant(name(zone));
+
+    expect([(await stack.up(race())).error, zones(stack), stack.emulator.submissions().length]).toEqual(["", [B], 3]);
+});
+
+test("after a kill, a zone that is down is searched by the first up that can list it", async () => {
+    const stack = queue();
+    await stack.up(race(), { during: [[MINUTE, (run) => run.kill()]] });
+    stack.emulator.configure({ unreachableZones: [A] });
+    stack.emulator.grant(name(C));
+
+    expect((await stack.up(race())).said("warning").join()).toContain("us-east5-b is left out");
+    stack.emulator.configure({ unreachableZones: [] });
+
+    expect([(await stack.up(race())).error, zones(stack)]).toEqual(["", [C]]);
+});
+
+test.each([
+    {
+        when: "a loser's entry changes",
+        edit: { zones: [A, { zone: B, node: { acceleratorType: "v6e-16" } }] },
+        want: "same",
+    },
+    { when: "the list is reordered", edit: { zones: [C, B, A] }, want: "same" },
+    { when: "the winner's tags change", edit: { zones: [{ zone: A, node: { tags: ["a"] } }, B] }, want: "update" },
+    { when: "`zone` names the winner", edit: { zones: undefined, zone: A, onTimeout: "cancel" }, want: "same" },
+    { when: "the winner's type changes", edit: { node: { ...NODE, acceleratorType: "v6e-16" } }, want: "replace" },
+    { when: "the winner is taken out", edit: { zones: [B, C] }, want: "replace" },
+])("once there is a winner, diff says $want when $when", async ({ edit, want }) => {
+    const stack = new Stack();
+    await stack.up(race());
+
+    expect((await stack.preview(race(edit))).steps.train).toBe(want);
+});
+
+test("a preempted winner is replaced by a new race", async () => {
+    const stack = queue();
+    await stack.up(race(), { during: [grant(stack, A)] });
+    stack.emulator.preempt(name(A));
+
+    await stack.up(race(), { during: [grant(stack, C)] });
+
+    expect([zones(stack), stack.outputs().zone]).toEqual([[C], C]);
+});
