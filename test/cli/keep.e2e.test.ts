@@ -99,7 +99,8 @@ test("resumes a first wait, keeps the place through Ctrl-C and SIGTERM, then run
 
 test("stops at an edit of the dead TPU, then at a refusal, and --until ends the heal that follows", async () => {
     const { project, emulator, states } = await open(FAST);
-    await project.program(program()).ok(UP);
+    const secret = 'new Setup("bystander", pulumi.secret("hunter2-hunter2"));';
+    await project.program(program({}, secret)).ok(UP);
     emulator.preempt("train");
 
     project.program(program({ node: { ...NODE, acceleratorType: "v6e-16" } }));
@@ -120,6 +121,8 @@ test("stops at an edit of the dead TPU, then at a refusal, and --until ends the 
     emulator.configure({ autoGrant: false });
     const run = keep(project, "--until", "test -e done", "--destroy");
     await until(() => states()[0] === "WAITING_FOR_RESOURCES", run);
+    expect(project.stateText()).toContain("ciphertext");
+    expect(project.stateText()).not.toContain("hunter2");
     writeFileSync(join(project.dir, "done"), "");
     expect(await run.done).toMatchObject({ code: 0, output: expect.stringContaining("Destroyed.") });
     expect(states()).toEqual([]);

@@ -173,6 +173,16 @@ test.each([
     expect(seen.log.at(-1)).toBe("Ending: the stack has no TPU any more.");
 });
 
+test("a TPU that a failed `up` has dropped from the state is still healed", async () => {
+    const { run, seen, state, world, stop } = fake([
+        () => ((state.resources = [claim("a")]), Promise.reject(INTERNAL)),
+        () => stop.abort(),
+    ]);
+    world.watch.look = async () => [{ urn: tpu("a").urn, createTime: state.resources[1]?.outputs.createTime, ...DEAD }];
+    await run();
+    expect(seen.ups).toEqual(["a", "a"]);
+});
+
 test("a read that hangs does not delay the end", async () => {
     const { run, world, stop } = fake();
     world.watch.look = () => new Promise(() => stop.abort());

@@ -1,6 +1,7 @@
 /** One heal: a preview that must show no pending edit, then an `up` of the same targets. */
+import unset from "lodash/unset";
 import { objections } from "./edits";
-import { claimOf, dependentsOf, find, isClaim, nameIn, namesIn, targetsFor, tpusIn } from "./graph";
+import { claimOf, dependentsOf, find, isClaim, isTpu, nameIn, namesIn, targetsFor, tpusIn } from "./graph";
 import type { Resource } from "./graph";
 import type { Finding } from "./watch";
 import { RunFailure } from "./world";
@@ -39,6 +40,31 @@ async function firstDependents(world: World, { resources, findings, ran, stop }:
     return steps.filter(({ op }) => op === "create").flatMap(({ urn }) => [claimOf(urn), urn]);
 }
 
+/**
+ * To resume a replace, engine 3.125 first drops the deleted resource from the state. If it has dependents, the state is
+ * then invalid, and every later command refuses it. Unmarked, the TPU is one whose request has vanished: the provider
+ * replaces it, or carries on with what a killed run had submitted.
+ */
+async function unmarkDeleted(world: World, resources: Resource[], targets: string[]): Promise<void> {
+    const atRisk = (state: Resource[]): Resource[] =>
+        state.filter(
+            (it) =>
+                isTpu(it) &&
+                it.pendingReplacement &&
+                targets.includes(it.urn) &&
+                dependentsOf(state, [it.urn]).length > 0,
+        );
+    if (atRisk(resources).length === 0) return;
+    world.log(`Reopening the unfinished replace of ${namesIn(atRisk(resources).map(({ urn }) => urn))} in the state.`);
+    await world.stack.editState((state) => {
+        for (const tpu of atRisk(state)) {
+            delete tpu.pendingReplacement;
+            // Or `onEnded: "keep"` would take it for a job that has finished.
+            unset(tpu.outputs, "__notes.ran");
+        }
+    });
+}
+
 /** Throws a `RunFailure` if Pulumi failed, and another error if the heal must not be tried. */
 export async function heal(world: World, request: HealRequest): Promise<void> {
     const { resources, findings, toCreate, stop, endWaits } = request;
@@ -63,5 +89,6 @@ export async function heal(world: World, request: HealRequest): Promise<void> {
                 "Run `pulumi up` to review and apply this, or undo the edit. Then start `keep` again.",
         );
     }
+    await unmarkDeleted(world, now, targets);
     if (!stop.aborted) await world.stack.up({ targets, stop, endWaits, onDone: stepLogger(world) });
 }

@@ -34,8 +34,8 @@ export class Keeper {
     private refusedLooks = 0;
     private failures = 0;
     private doubts = 0;
-    /** A claim that is alone at the start is an unfinished create. One that is left alone later is someone's delete. */
-    private aloneAtStart: string[] = [];
+    /** A claim that is alone at the start, or after a failed `up`, is an unfinished create. Any other is a delete. */
+    private mayBeAlone: string[] = [];
     /** The state does not show a dependent that is still to be updated, so unfinished heals are remembered. */
     private unfinished: string[] = [];
     private readonly toCreate = new Set<string>();
@@ -56,7 +56,7 @@ export class Keeper {
             if (stop.aborted) return [];
             throw error;
         }
-        this.aloneAtStart = tpusIn(this.resources).filter((urn) => !find(this.resources, urn));
+        this.mayBeAlone = tpusIn(this.resources).filter((urn) => !find(this.resources, urn));
         if (this.tpus.length === 0) throw new Error("The stack has no TPU. Run `pulumi up` first.");
         world.log(`Keeping ${namesIn(this.tpus)}.`);
 
@@ -78,7 +78,7 @@ export class Keeper {
     }
 
     private get tpus(): string[] {
-        return tpusIn(this.resources).filter((urn) => find(this.resources, urn) ?? this.aloneAtStart.includes(urn));
+        return tpusIn(this.resources).filter((urn) => find(this.resources, urn) ?? this.mayBeAlone.includes(urn));
     }
 
     /** Logs what has changed about a subject. */
@@ -91,7 +91,7 @@ export class Keeper {
     private async exportState(): Promise<boolean> {
         try {
             this.resources = await this.world.stack.resources();
-            this.aloneAtStart = this.aloneAtStart.filter((urn) => !find(this.resources, urn));
+            this.mayBeAlone = this.mayBeAlone.filter((urn) => !find(this.resources, urn));
             this.unfinished = this.unfinished.filter((urn) => this.tpus.includes(urn));
             this.looksSinceExport = 0;
             this.said.delete("state");
@@ -154,6 +154,7 @@ export class Keeper {
         } catch (error) {
             if (!(error instanceof RunFailure)) throw error;
             attempt.failure = error;
+            if (!error.locked) this.mayBeAlone.push(...tpus);
         } finally {
             over.abort();
             await watching;

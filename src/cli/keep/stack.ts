@@ -1,9 +1,10 @@
 /** The stack, through Pulumi's Automation API. */
+import { execFile } from "node:child_process";
 import { addAbortListener } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { stripVTControlCharacters } from "node:util";
+import { promisify, stripVTControlCharacters } from "node:util";
 import * as automation from "@pulumi/pulumi/automation";
 import { STOP_FILE_VARIABLE } from "../../provider/contract";
 import type { Resource } from "./graph";
@@ -97,6 +98,18 @@ export async function openStack(name: string): Promise<Stack & { mask(text: stri
             const state = reveal((exported.deployment as { resources?: Resource[] } | undefined)?.resources ?? []);
             mask = state.mask;
             return state.resources;
+        },
+        async editState(edit) {
+            try {
+                // The SDK's export reveals the secrets, and its import would write them to a temporary file.
+                const args = ["stack", "export", "--non-interactive", "--stack", name];
+                const { stdout } = await promisify(execFile)("pulumi", args, { maxBuffer: Infinity });
+                const state = JSON.parse(stdout) as { version: number; deployment: { resources?: Resource[] } };
+                edit(state.deployment.resources ?? []);
+                await stack.importStack(state);
+            } catch (error) {
+                throw failureOf(error);
+            }
         },
         async preview(run) {
             const steps = await drive(workspace, run, (options) => stack.preview(options));

@@ -34,6 +34,8 @@ export class RunFailure extends Error {
 export interface Stack {
     /** The state, with secrets in plain text. It takes no lock. */
     resources(): Promise<Resource[]>;
+    /** Changes the state in place. Its secrets stay encrypted. */
+    editState(edit: (resources: Resource[]) => void): Promise<void>;
     preview(run: Run): Promise<Step[]>;
     up(run: Run): Promise<unknown>;
     destroy(run: Run): Promise<unknown>;
