@@ -50,7 +50,7 @@ function outlookOfReason(reason: string): Outlook {
         : "doubtful";
 }
 
-/** The engine adds errors of its own, such as "update failed", so a doubtful one counts only where all are. */
+/** One failure drags others along, so a doubtful one counts only where all are. */
 export function outlookOf(reasons: string[]): Outlook {
     const outlooks = reasons.map(outlookOfReason);
     return (["lasting", "passing"] as const).find((it) => outlooks.includes(it)) ?? "doubtful";

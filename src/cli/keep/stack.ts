@@ -24,7 +24,7 @@ function failureOf(error: unknown, diagnostics: string[] = []): RunFailure {
         message.match(/^error: .*/gm) ?? /Command (failed|was killed) with [^:\n]*/.exec(message)?.slice(0, 1);
     const reasons = diagnostics.length > 0 ? diagnostics : (printed ?? ["Pulumi's answer could not be read."]);
     return new RunFailure(
-        reasons.map((reason) =>
+        [...new Set(reasons)].map((reason) =>
             stripVTControlCharacters(reason)
                 .replace(/^error: /, "")
                 .trim(),
@@ -73,7 +73,10 @@ async function drive(
             onEvent,
         });
     } catch (error) {
-        throw failureOf(error, diagnostics);
+        throw failureOf(
+            error,
+            diagnostics.filter((text) => !/^(update|preview) failed$/.test(text.trim())),
+        );
     } finally {
         for (const listener of listeners) listener[Symbol.dispose]();
         rmSync(folder, { recursive: true, force: true });
