@@ -90,11 +90,12 @@ class Project {
         return JSON.parse(this.stateText()).checkpoint.latest?.resources ?? [];
     }
 
-    /** The outputs of each queued resource in the state. */
+    /** The outputs of each queued resource in the state that has a request. */
     tpus() {
         return this.resources()
             .filter(({ type, pendingReplacement }) => type.endsWith(":QueuedResource") && !pendingReplacement)
-            .map(({ outputs }) => outputs);
+            .map(({ outputs }) => outputs)
+            .filter(({ __notes }) => !__notes.empty);
     }
 
     outputs() {

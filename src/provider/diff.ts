@@ -41,6 +41,7 @@ async function guardReplace(
 /** Reads the live state first: the stored one goes stale. A read that fails is an error, never a replace. */
 export async function diff(context: Context, olds: Props, news: Props): Promise<Decision> {
     const stored = openState(olds);
+    context.tracker.inState.add(context.program.urn);
     const claimId = claimDefaults(news).id || stored.claimId;
     const sightings = await observeState(context, stored);
     for (const { name, request } of sightings)

@@ -123,4 +123,4 @@ export const untracked = (seen: Sighting): string =>
 
 export const unproven = (name: string): string =>
     `${subject(name)} has an id that this stack has used, but shows no label, so it may or may not be the stack's. ` +
-    `It was left alone. If it is the stack's, run ${deleteCommand(name)}. If not, \`pulumi state delete\` the claim.`;
+    `It was left alone. If it is the stack's, keep it with \`adopt: true\`, or run ${deleteCommand(name)}. If not, \`pulumi state delete\` the claim.`;

@@ -8,12 +8,11 @@ import type { Context, Host } from "./context";
 import type { Props } from "./contract";
 import { diff } from "./diff";
 import { plain } from "./json";
-import { acquire } from "./lifecycle/acquire";
+import { create } from "./lifecycle/create";
 import { deleteRequests } from "./lifecycle/delete";
 import { read } from "./lifecycle/read";
 import { update } from "./lifecycle/update";
 import { explain } from "./messages";
-import { claimDefaults } from "./request/edit";
 import { checkVersion, Unfinished } from "./state";
 
 export type Provider = Required<Omit<dynamic.ResourceProvider<Props, Props>, "configure">>;
@@ -61,7 +60,7 @@ export function createProviders(host: Host): { queuedResource: Provider; claim: 
             }),
         create: (inputs) =>
             step([inputs], async (context) => {
-                const outs = await acquire(context, inputs, claimDefaults(inputs), [], {});
+                const outs = await create(context, inputs);
                 return { id: outs.queuedResourceId as string, outs };
             }),
         update: (_, olds, news) => step([news, olds], async (context) => ({ outs: await update(context, olds, news) })),

@@ -19,6 +19,10 @@ export interface Notes {
     /** It was seen with all of its addresses. */
     ran?: boolean;
     adopted?: boolean;
+    /** The service showed the claim's label on the request, so one that lacks it is someone else's. */
+    labelled?: boolean;
+    /** A replacement failed before it had a request. */
+    empty?: boolean;
     /** In-place entries that the nodes may not hold yet. */
     pending?: string[];
     /** The other requests of a race that has not been cleared up. */

@@ -9,6 +9,8 @@ interface Holder {
  * what left the program, so a delete can ask. A create asks by `is`, and a delete by `was`.
  */
 export class Tracker {
+    /** The URNs of the resources that were in the state when the run began. */
+    readonly inState = new Set<string>();
     private readonly holders = new Map<string, Holder[]>();
     private readonly disowned = new Set<string>();
 

@@ -66,7 +66,7 @@ export class QueuedResource extends pulumi.dynamic.Resource {
     declare readonly project: pulumi.Output<string>;
     /** The zone; with `zones`, the granted one. */
     declare readonly zone: pulumi.Output<string>;
-    /** Google's state at the last `up` or `refresh`, such as ACTIVE. DELETED, if `onEnded` keeps one that is gone. */
+    /** Google's state at the last `up` or `refresh`, such as ACTIVE. DELETED if the resource has no request. */
     declare readonly state: pulumi.Output<string>;
     /** Who suspended the request: USER or SERVICE. */
     declare readonly stateInitiator: pulumi.Output<string | undefined>;

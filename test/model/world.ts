@@ -76,7 +76,7 @@ export class World {
 
     tracked() {
         const held = Object.values(this.stack.state.queuedResource).filter(
-            ({ pendingReplacement }) => !pendingReplacement,
+            ({ pendingReplacement, outputs }) => !pendingReplacement && !outputs.__notes.empty,
         );
         return held.flatMap(({ outputs }) => [outputs.name, ...(outputs.__notes.rivals ?? []).map(({ name }) => name)]);
     }
@@ -97,7 +97,7 @@ export class World {
                     this.made.get(other.name).resource === resource &&
                     this.isLive(other),
             );
-            this.expect("P3", !twin || this.isUnprovable(twin), `${full} was submitted beside ${twin?.name}`);
+            this.expect("P3", !twin, `${full} was submitted beside ${twin?.name}`);
             if (!this.request(full))
                 this.made.set(full, { resource, config: { ...this.program[resource] }, madeMs: Date.now() });
         }
@@ -227,18 +227,12 @@ export class World {
                     owner === resource && outputs.locations.some((location) => name.startsWith(location)),
             );
             this.expect("P2", covered, `${name} is in no state and under no claim`);
-            const warned = run
-                .said("warning")
-                .some((text) => text.startsWith(zoneOf(name)) || text.includes(last(name)));
+
             const unsearched = this.stack
                 .outputs(resource)
                 ?.__notes.unswept?.some((location) => name.startsWith(location));
             if (run.ok && type !== "refresh")
-                this.expect(
-                    "P2",
-                    (disturbed && unsearched) || (warned && this.isUnprovable(request)),
-                    `${type} succeeded, but ${name} is outside the state`,
-                );
+                this.expect("P2", disturbed && unsearched, `${type} succeeded, but ${name} is outside the state`);
             if (run.error.includes(last(name))) this.seen.add("stray named");
             else if (type === "destroy" && !run.killed && !disturbed)
                 this.expect("P2", false, `destroy failed without naming ${name}: ${run.error}`);

@@ -161,12 +161,10 @@ test("a retained stray is named, even if it is only queued", async () => {
 test("a stray that nothing marks is named and left alone, by up and by destroy", async () => {
     const { stack } = await killed("queued", { queuedResourceId: "q" }, { behaviour: { echoLabels: false } });
 
-    expect((await stack.up({ train: tpu({ queuedResourceId: "q" }) })).error).toContain(
-        '"q" in us-east5-b already exists',
+    expect((await stack.up({ train: tpu({ queuedResourceId: "q" }) })).error).toContain("keep it with `adopt: true`");
+    expect((await stack.up({ train: tpu({ queuedResourceId: "r", waitFor: "accepted" }) })).error).toContain(
+        '"q" in us-east5-b has an id',
     );
-    expect(
-        (await stack.up({ train: tpu({ queuedResourceId: "r", waitFor: "accepted" }) })).said("warning").join(),
-    ).toContain('"q" in us-east5-b has an id');
     expect((await stack.destroy()).error).toContain("may or may not be the stack's");
     expect(names(stack)).toEqual(["q"]);
 });

@@ -354,3 +354,16 @@ test("a zone's override is merged into objects, and takes the place of lists and
         networkConfig: { network: "n", subnetwork: "eu" },
     });
 });
+
+test("an echo that gives the accelerator in both forms matches either", () => {
+    const acceleratorConfig = { type: "V6E", topology: "2x4" };
+    const live = single({ acceleratorConfig });
+
+    expect(mismatchedFields(planOf({ node: NODE }), live)).toEqual([]);
+    expect(
+        mismatchedFields(planOf({ node: { runtimeVersion: NODE.runtimeVersion, acceleratorConfig } }), live),
+    ).toEqual([]);
+    expect(mismatchedFields(planOf({ node: { ...NODE, acceleratorType: "v6e-4" } }), live)).toEqual([
+        "node.acceleratorType",
+    ]);
+});

@@ -8,7 +8,7 @@ import type { Settings } from "../settings";
 import { toState, Unfinished } from "../state";
 import type { Held, Notes } from "../state";
 import type { Contender } from "./contender";
-import { observeHeld } from "./ownership";
+import { echoesClaim, observeHeld } from "./ownership";
 import { patchNodes } from "./patch";
 import { formatWait } from "./progress";
 import { allOrFail, remove } from "./remove";
@@ -26,21 +26,22 @@ export interface Attempt {
 }
 
 /** Nothing, if the service holds nothing of the attempt for sure. */
-function stateOf(context: Context, { inputs, contenders, notes }: Attempt): Props | undefined {
+function stateOf(context: Context, { inputs, claimId, contenders, notes }: Attempt): Props | undefined {
     const [leader, ...others] = contenders.toSorted((a, b) => byProgress(a.seen, b.seen));
     if (!leader?.seen.request) return undefined;
     const rivals = [...others.flatMap(({ held }) => held), ...(notes.rivals ?? [])];
-    return toState(inputs, statusOf(leader.seen, context.scrub), { ...notes, rivals });
+    const labelled = notes.labelled || echoesClaim(leader.seen, claimId);
+    return toState(inputs, statusOf(leader.seen, context.scrub), { ...notes, labelled, rivals });
 }
 
 export const removeHeld = (context: Context, held: Held, owner: Pick<Attempt, "claimId" | "notes">): Promise<void> =>
     remove(context, held.name, () => observeHeld(context, held, owner));
 
 async function cancelRivals(context: Context, attempt: Attempt): Promise<void> {
-    const { claimId, notes } = attempt;
+    const { notes } = attempt;
     await allOrFail(
         (notes.rivals ?? []).map(async (rival) => {
-            await removeHeld(context, rival, { claimId, notes: {} });
+            await removeHeld(context, rival, attempt);
             notes.rivals = notes.rivals?.filter((other) => other !== rival);
         }),
     );
@@ -56,7 +57,7 @@ function nextStepAfterFailure({ contenders, settings }: Attempt): string {
 }
 
 async function awaitWinner(context: Context, attempt: Attempt): Promise<Contender> {
-    const { contenders, settings, notes, absences, claimId } = attempt;
+    const { contenders, settings, notes, absences } = attempt;
     const { outcome, winner, waitedMs } = await waitForGrant(context, contenders, settings.waitFor);
     if (winner) return winner;
     const reasons = [
@@ -66,9 +67,7 @@ async function awaitWinner(context: Context, attempt: Attempt): Promise<Contende
     if (outcome === "done" && reasons.length > 1) reasons.unshift("No zone granted the request.");
     // A TPU that has run is waiting for a slice's repair, not for the queue, and is never given up for that.
     if (outcome === "timeout" && settings.onTimeout === "cancel" && !notes.ran) {
-        const cancelling = contenders
-            .flatMap(({ held }) => held)
-            .map((held) => removeHeld(context, held, { claimId, notes: {} }));
+        const cancelling = contenders.flatMap(({ held }) => held).map((held) => removeHeld(context, held, attempt));
         await allOrFail(cancelling).catch((error: Error) =>
             Promise.reject(new Error([...reasons, error.message].join("\n"))),
         );

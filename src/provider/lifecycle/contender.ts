@@ -1,6 +1,6 @@
 /** One zone's request, from its submission to its grant or its death. Outside a race there is just one. */
 import { randomUUID } from "node:crypto";
-import { ApiError, isTransient, kindOf, nameOf, toStatus } from "../../client/errors";
+import { ApiError, hasCode, isTransient, kindOf, toStatus } from "../../client/errors";
 import { idOf, locationOf } from "../../client/names";
 import { scaled } from "../../client/pace";
 import type { Status } from "../../client/types";
@@ -102,8 +102,9 @@ export class Contender {
             refusal = operation?.error && new ApiError(toStatus(operation.error));
             seen = await look();
         }
-        const accepted = this.operation !== undefined && nameOf(refusal?.status.code ?? 0) !== "ALREADY_EXISTS";
-        const ours = isClaimed(seen, this.claimId) || (isAnonymous(seen) && (accepted || this.unanswered));
+        // The name was free a moment ago, so an unmarked request is ours unless the service says that it was there first.
+        const wasThere = hasCode(refusal, "ALREADY_EXISTS") && !this.unanswered;
+        const ours = isClaimed(seen, this.claimId) || (isAnonymous(seen) && !wasThere);
         if (ours || (!seen.request && !refusal)) {
             this.seen = seen;
             this.submitted = true;

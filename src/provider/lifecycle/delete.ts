@@ -8,6 +8,9 @@ import { allOrFail } from "./remove";
 export async function deleteRequests(context: Context, outputs: Props): Promise<void> {
     const { tracker } = context;
     const stored = openState(outputs);
+    // `--replace` skips the diff.
+    tracker.inState.add(context.program.urn);
+    if (stored.notes.empty) return;
     await allOrFail(
         heldBy(stored).map(async (held) => {
             if (tracker.holdersOf(held.name).some(({ was }) => was !== stored.claimId)) {

@@ -26,6 +26,9 @@ const proves = (claimId: string, id: string, owner: string | undefined): boolean
 export const isClaimed = (seen: Sighting, claimId: string): boolean =>
     seen.request !== undefined && proves(claimId, idOf(seen.name), ownerOf(seen));
 
+export const echoesClaim = (seen: Sighting, claimId: string): boolean =>
+    ownerOf({ ...seen, nodes: [] }) === tokenOf(claimId);
+
 /** Google may not echo labels. Then a request that has no node yet says nothing of its owner. */
 export const isAnonymous = ({ request, nodes }: Sighting): boolean =>
     request !== undefined &&
@@ -41,9 +44,9 @@ export async function observeHeld(
 ): Promise<Sighting> {
     const seen = await observe(context, held.name, look);
     if (!seen.request || isSameTime(held.createTime, seen.request.createTime)) return seen;
-    // An update that was killed may have submitted afresh, but never once the request had run.
-    if (notes.ran && held.createTime ? ownerOf(seen) === tokenOf(claimId) : isClaimed(seen, claimId)) return seen;
-    if (held.createTime && (notes.ran || !isAnonymous(seen))) context.tracker.disown(held.name, claimId);
+    // A run that was killed may have submitted afresh.
+    if (notes.labelled ? ownerOf(seen) === tokenOf(claimId) : isClaimed(seen, claimId)) return seen;
+    if (notes.labelled && !ownerOf(seen)) context.tracker.disown(held.name, claimId);
     return { name: held.name, nodes: [] };
 }
 

@@ -23,6 +23,7 @@ export async function observeState(
     stored: Stored,
     whole?: Look["whole"],
 ): Promise<[Sighting, ...Sighting[]]> {
+    if (stored.notes.empty) return [{ name: stored.status.name, nodes: [] }];
     const look = { whole: whole ?? (stored.notes.adopted ? "request" : undefined) };
     const sightings = await Promise.all(heldBy(stored).map((held) => observeHeld(context, held, stored, look)));
     return (stored.notes.ran ? sightings : sightings.sort(byProgress)) as [Sighting, ...Sighting[]];

@@ -53,8 +53,8 @@ export async function reclaim(context: Context, { args, claim, plans, held }: Wa
         const own = isClaimed(seen, claim.id) && !elsewhere;
         const adopting = plan !== undefined && args.adopt === true;
         if (!own && !adopting) {
+            if (claim.names[name] && !elsewhere && isAnonymous(seen)) throw new Error(unproven(name));
             if (plan) result.blocked.set(locationOf(name), nameTaken(name));
-            else if (!elsewhere && isAnonymous(seen)) context.say("warning", unproven(name));
             return;
         }
         const mismatched = plan && (adopting ? fitOf(args, plan, request).mismatched : mismatchedFields(plan, request));

@@ -87,7 +87,10 @@ export const changedFields = (before: Plan, after: Plan): string[] =>
 export function mismatchedFields(plan: Plan, live: QueuedResource): string[] {
     // Get rewrites a multislice into plain specs, and the workload type goes with `multiNodeParams`.
     const echoesSlices = specsOf(live).some((spec) => spec.multiNodeParams);
-    return changedFields(plan, { name: plan.name, body: live }).filter(
-        (path) => echoesSlices || path !== "multiNodeParams.workloadType",
-    );
+    // It may also give the accelerator in both of its forms, of which a request can name only one.
+    const echoesBoth = specsOf(live).every(({ node }) => node?.acceleratorType && node.acceleratorConfig?.topology);
+    const otherForm = specsOf(plan.body)[0]?.node?.acceleratorType ? "node.acceleratorConfig" : "node.acceleratorType";
+    return changedFields(plan, { name: plan.name, body: live })
+        .filter((path) => echoesSlices || path !== "multiNodeParams.workloadType")
+        .filter((path) => !(echoesBoth && path.startsWith(otherForm)));
 }

@@ -6,7 +6,7 @@ import type { NodeStatus, RequestStatus } from "../outputs";
 import { stateOf } from "./phase";
 import type { Sighting } from "./phase";
 
-/** The state of a request that ran, was deleted, and stays in the stack through `onEnded: "keep"`. */
+/** The state of a resource that stays in the stack without a request. */
 const DELETED = "DELETED";
 
 const enumText = (value: string | number | undefined): string | undefined =>

@@ -1,0 +1,186 @@
+// The authenticated path, against a token server and an emulator on loopback.
+import { generateKeyPairSync } from "node:crypto";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { inspect } from "node:util";
+import { gcpMetadata, GoogleAuth } from "google-auth-library";
+import { TpuApi } from "../../src/client/api";
+import { connect } from "../../src/client/connect";
+import { authenticator } from "../../src/client/credentials";
+import { endpointFor } from "../../src/client/endpoint";
+import { startEmulator } from "../../src/emulator";
+import { explain } from "../../src/provider/messages";
+
+const NAME = "projects/demo-project/locations/us-east5-b/queuedResources/q";
+const ACCOUNT = "robot@demo-project.iam.gserviceaccount.com";
+const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+const KEY = JSON.stringify({
+    type: "service_account",
+    client_email: ACCOUNT,
+    private_key: privateKey.export({ type: "pkcs8", format: "pem" }),
+});
+
+const environment = { ...process.env };
+let emulator, tokenServer, tokenUrl, tokenCalls, outages, folder;
+
+// On a Google machine the library would ask the metadata server, whatever METADATA_SERVER_DETECTION says.
+gcpMetadata.setGCPResidency(false);
+
+beforeEach(async () => {
+    folder = mkdtempSync(join(tmpdir(), "pulumi-tpu-"));
+    process.env.PULUMI_TPU_POLL_SCALE = "0.001";
+    emulator = await startEmulator();
+    [tokenCalls, outages] = [[], []];
+    tokenServer = createServer(async (request, response) => {
+        tokenCalls.push({ url: request.url, authorization: request.headers.authorization, body: await text(request) });
+        const status = outages.shift() ?? 200;
+        const granted = {
+            accessToken: "impersonated",
+            expireTime: "2099-01-01T00:00:00Z",
+            access_token: "federated",
+            expires_in: 3600,
+        };
+        response.writeHead(status, { "content-type": "application/json" });
+        response.end(JSON.stringify(status === 200 ? granted : { error: { status: "NO", message: "refused" } }));
+    });
+    await new Promise((resolve) => tokenServer.listen(0, "127.0.0.1", resolve));
+    tokenUrl = `http://127.0.0.1:${tokenServer.address().port}`;
+});
+
+afterEach(async () => {
+    for (const name of Object.keys(process.env)) if (!(name in environment)) delete process.env[name];
+    jest.restoreAllMocks();
+    rmSync(folder, { recursive: true });
+    tokenServer.closeAllConnections();
+    tokenServer.close();
+    await emulator.close();
+});
+
+const file = (name, content) => (writeFileSync(join(folder, name), content), join(folder, name));
+const apiAs = (identity = {}) =>
+    new TpuApi(connect({ url: new URL(`http://${emulator.host}`), headers: authenticator(identity, tokenUrl) }));
+
+/** The bearer token that the service sees, which must be the same over gRPC and JSON, and for operations. */
+async function tokenSeen(api) {
+    await api.getRequest(NAME);
+    await api.getRequest(NAME, { whole: true });
+    await api.getOperation(NAME.replace("queuedResources", "operations"));
+    const calls = emulator.calls();
+    expect(calls.map(({ transport }) => transport)).toEqual(["grpc", "rest", "grpc"]);
+    expect(new Set(calls.map(({ authorization }) => authorization)).size).toBe(1);
+    return calls[0].authorization?.replace("Bearer ", "");
+}
+
+const issuerOf = (jwt) => JSON.parse(Buffer.from(jwt.split(".")[1], "base64url").toString()).iss;
+
+test("an access token outranks a key", async () => {
+    Object.assign(process.env, { GOOGLE_OAUTH_ACCESS_TOKEN: "direct\n", GOOGLE_CREDENTIALS: KEY });
+
+    expect(await tokenSeen(apiAs())).toBe("direct");
+});
+
+test.each([
+    ["a key's text", () => ({ GOOGLE_CREDENTIALS: ` ${KEY}\n` })],
+    ["a key's path", () => ({ GOOGLE_CREDENTIALS: file("key.json", KEY) })],
+    ["a key saved on Windows", () => ({ GOOGLE_CREDENTIALS: file("key.json", `\uFEFF${KEY}\r\n`) })],
+    ["Application Default Credentials", () => ({ GOOGLE_APPLICATION_CREDENTIALS: file("key.json", KEY) })],
+])("%s signs as its account", async (_, variables) => {
+    Object.assign(process.env, variables());
+
+    expect(issuerOf(await tokenSeen(apiAs()))).toBe(ACCOUNT);
+});
+
+test("workload identity federation trades its token", async () => {
+    process.env.GOOGLE_CREDENTIALS = JSON.stringify({
+        type: "external_account",
+        audience: "pool",
+        subject_token_type: "urn:ietf:params:oauth:token-type:jwt",
+        token_url: `${tokenUrl}/token`,
+        credential_source: { file: file("token", "from-ci") },
+    });
+
+    expect(await tokenSeen(apiAs())).toBe("federated");
+    expect(tokenCalls).toMatchObject([{ body: expect.stringContaining("subject_token=from-ci") }]);
+});
+
+describe("impersonation", () => {
+    beforeEach(() =>
+        Object.assign(process.env, {
+            GOOGLE_OAUTH_ACCESS_TOKEN: "direct",
+            GOOGLE_IMPERSONATE_SERVICE_ACCOUNT: "default@x.com",
+        }),
+    );
+
+    test.each([
+        [{}, "default@x.com"],
+        [{ impersonate: ACCOUNT }, ACCOUNT],
+    ])("with %j acts as %s", async (identity, account) => {
+        expect(await tokenSeen(apiAs({ ...identity, delegates: ["go-between@x.com"] }))).toBe("impersonated");
+        expect(tokenCalls).toEqual([
+            {
+                url: `/v1/projects/-/serviceAccounts/${account}:generateAccessToken`,
+                authorization: "Bearer direct",
+                body: expect.stringContaining('"delegates":["projects/-/serviceAccounts/go-between@x.com"]'),
+            },
+        ]);
+    });
+
+    test("that is denied fails at once, and never falls back on the caller", async () => {
+        outages = [403, 403];
+
+        await expect(apiAs().getRequest(NAME)).rejects.toThrow(/^code 16 .*unable to impersonate: refused/);
+        expect(emulator.calls()).toEqual([]);
+    });
+
+    test("outlasts an outage of the token server", async () => {
+        outages = [503, 503, 503, 503, 503];
+
+        expect(await tokenSeen(apiAs())).toBe("impersonated");
+    });
+});
+
+test("without credentials, the error says how to log in", async () => {
+    const error = await apiAs()
+        .getRequest(NAME)
+        .catch((error) => error);
+
+    expect(explain({ scrub: String }, error.status)).toContain("Log in with `gcloud auth application-default login`");
+    expect([error.message.includes("Could not load the default credentials"), emulator.calls()]).toEqual([true, []]);
+});
+
+test("a broken key is refused without being quoted", async () => {
+    process.env.GOOGLE_CREDENTIALS = '{"private_key": marker}';
+
+    const error = await apiAs()
+        .getRequest(NAME)
+        .catch((error) => error);
+
+    expect(error.message).toContain("GOOGLE_CREDENTIALS holds neither");
+    expect(inspect(error, { depth: null })).not.toContain("marker");
+});
+
+test("a stack with its own credentials is not destroyed as someone else", async () => {
+    process.env.GOOGLE_APPLICATION_CREDENTIALS = file("key.json", KEY);
+
+    await expect(apiAs({ variable: "GOOGLE_CREDENTIALS" }).getRequest(NAME)).rejects.toThrow(
+        "GOOGLE_CREDENTIALS is not set",
+    );
+});
+
+test("with TPU_EMULATOR_HOST, no credential is looked up or sent", async () => {
+    const lookUps = ["getApplicationDefaultAsync", "getProjectIdAsync", "_checkIsGCE", "fromJSON"].map((method) =>
+        jest.spyOn(GoogleAuth.prototype, method),
+    );
+    Object.assign(process.env, {
+        TPU_EMULATOR_HOST: emulator.host,
+        GOOGLE_OAUTH_ACCESS_TOKEN: "direct",
+        GOOGLE_APPLICATION_CREDENTIALS: file("key.json", "broken"),
+        GCE_METADATA_HOST: new URL(tokenUrl).host,
+    });
+
+    expect(await tokenSeen(new TpuApi(connect(endpointFor({ impersonate: ACCOUNT }))))).toBeUndefined();
+    expect([lookUps.flatMap((spy) => spy.mock.calls), tokenCalls]).toEqual([[], []]);
+});
