@@ -7,8 +7,6 @@ const { setTimeout: sleep } = require("node:timers/promises");
 const { root } = require("./conda");
 const { isolatedEnv } = require("./stack");
 
-const PREAMBLE = 'const pulumi = require("@pulumi/pulumi");\nconst tpu = require("pulumi-tpu");\n';
-
 class Project {
     /** Its folder is empty but for `Pulumi.yaml` and a link to the repository's packages, which include this one. */
     static async create({ emulatorHost, env = {}, prepare }) {
@@ -34,9 +32,13 @@ class Project {
         Object.assign(this, { home, dir, env, running: new Set() });
     }
 
-    /** Writes `index.js`, with `pulumi` and `tpu` in scope. */
-    program(source) {
-        writeFileSync(join(this.dir, "index.js"), PREAMBLE + source);
+    /** Writes `index.js`, with `pulumi` in scope, and `tpu` unless `library` is false. */
+    program(source, { library = true } = {}) {
+        const imports = [
+            'const pulumi = require("@pulumi/pulumi");',
+            library ? 'const tpu = require("pulumi-tpu");' : "",
+        ];
+        writeFileSync(join(this.dir, "index.js"), [...imports, source].join("\n"));
         return this;
     }
 

@@ -4,7 +4,7 @@ import { collectionOf } from "./calls";
 import type { Call, Method, Transport } from "./calls";
 import { ApiError, codeOf, hasCode, isTransient } from "./errors";
 import { idOf, locationOf, zoneOf } from "./names";
-import { scaled } from "./pace";
+import { scaled } from "./environment";
 import type { Node, Operation, QueuedResource, RequestBody } from "./types";
 
 const ATTEMPTS = 8;

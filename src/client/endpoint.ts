@@ -1,5 +1,6 @@
 import { authenticator } from "./credentials";
 import type { Headers, Identity } from "./credentials";
+import { emulatorHost } from "./environment";
 
 /** Where calls go, and what authenticates them. */
 export interface Endpoint {
@@ -12,7 +13,7 @@ export const CALL_TIMEOUT_MS = 30_000;
 export const isPlainText = ({ url }: Endpoint): boolean => url.protocol === "http:";
 
 export function endpointFor(identity: Identity): Endpoint {
-    const emulator = process.env.TPU_EMULATOR_HOST?.trim();
+    const emulator = emulatorHost();
     if (!emulator) return { url: new URL("https://tpu.googleapis.com"), headers: authenticator(identity) };
     const url = `http://${emulator.replace(/^http:\/\//, "")}`;
     if (!/^http:\/\/[^/]+:\d+\/?$/.test(url) || !URL.canParse(url)) {

@@ -18,7 +18,7 @@ import { dismiss, isAnonymous, isClaimed, ownersIn, suspectsIn } from "./lifecyc
 import { allOrFail } from "./lifecycle/remove";
 import { explain, unproven } from "./messages";
 import { storedFacts } from "./settings";
-import { checkVersion, STATE_VERSION } from "./state";
+import { checkStamp, stamp } from "./state";
 
 type Recorded = Pick<ClaimFacts, "locations" | "unlistable" | "names">;
 
@@ -81,7 +81,7 @@ const listingFault = (context: Context, location: string): Promise<string | unde
     );
 
 export async function hasChanged(context: Context, olds: Props, news: Props): Promise<boolean> {
-    checkVersion(olds);
+    checkStamp(olds);
     if (!isKnown(news) || defaultsInUse(news).some(({ key }) => olds[key] !== news[key])) return true;
     if (!isDeepStrictEqual(storedFacts(olds.__program as ProgramFacts), storedFacts(context.program))) return true;
     const { locations, unlistable, names } = olds as unknown as Recorded;
@@ -115,7 +115,7 @@ export async function record(context: Context, inputs: Props, olds?: Props): Pro
         );
         recorded.names[requestName(location, id)] ??= isFree;
     }
-    return { ...inputs, ...recorded, __version: STATE_VERSION };
+    return { ...inputs, ...recorded, ...stamp() };
 }
 
 /** A DNS label, as Google's rules for ids are not published, and short enough for a slice number to be added. */
@@ -130,7 +130,7 @@ export function newClaimId(logicalName: string): string {
 
 /** The resource has been deleted by now, so whatever is left was never in its state. */
 export async function sweep(context: Context, claimId: string, state: Props): Promise<void> {
-    checkVersion(state);
+    checkStamp(state);
     const { locations, names } = state as unknown as Recorded;
     const sweepOne = async (name: string): Promise<void> => {
         if (context.tracker.holdersOf(name).length > 0 || context.tracker.isDisowned(name, claimId)) return;

@@ -54,7 +54,7 @@ export function contextsFor(host: Host): (...sources: Props[]) => Context {
         // Until a new identity is known, the live request is read as before.
         const identity = JSON.stringify(programs.map((facts) => facts.identity ?? {}).find(isKnown) ?? {});
         const scrub = (text: string): string => scrubber(...sources)(text);
-        const mask = (text: string): string => sources.reduce((masked, props) => secretScrubber(props)(masked), text);
+        const mask = (text: string): string => secretScrubber(...sources)(text);
         return {
             api: apiFor(identity),
             host,

@@ -4,6 +4,7 @@ import { TpuApi } from "../client/api";
 import { connect } from "../client/connect";
 import type { Identity } from "../client/credentials";
 import { endpointFor } from "../client/endpoint";
+import { emulatorHost } from "../client/environment";
 import { ApiError } from "../client/errors";
 import { locationName, requestName } from "../client/names";
 import type { Props } from "./contract";
@@ -23,7 +24,7 @@ const whereSchema = object({ project: values.project, zone: values.zone, queuedR
 
 export const apiFor = memoize(
     (identity: Identity) => new TpuApi(connect(endpointFor(identity))),
-    (identity) => JSON.stringify([identity, process.env.TPU_EMULATOR_HOST]),
+    (identity) => JSON.stringify([identity, emulatorHost()]),
 );
 
 /** Fails if there is no such request. */

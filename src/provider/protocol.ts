@@ -13,7 +13,7 @@ import { deleteRequests } from "./lifecycle/delete";
 import { read } from "./lifecycle/read";
 import { update } from "./lifecycle/update";
 import { explain } from "./messages";
-import { checkVersion, Unfinished } from "./state";
+import { checkStamp, Unfinished } from "./state";
 
 export type Provider = Required<Omit<dynamic.ResourceProvider<Props, Props>, "configure">>;
 
@@ -89,7 +89,7 @@ export function createProviders(host: Host): { queuedResource: Provider; claim: 
             step([news], async (context) => ({ outs: await claims.record(context, news, olds) })),
         read: (id, props = {}) =>
             step([props], () => {
-                checkVersion(props);
+                checkStamp(props);
                 return { id, props };
             }),
         delete: (id, outputs) => step([outputs], (context) => claims.sweep(context, id, outputs)),

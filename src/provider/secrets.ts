@@ -10,6 +10,7 @@ import { leaves } from "./json";
 /** Shorter texts, such as `true`, are too common in other words to be masked. */
 const MIN_SECRET_LENGTH = 3;
 const MIN_METADATA_LENGTH = 6;
+/** Inside an object that is secret as a whole, these still end up in names. */
 const NAME_KEYS = ["zone", "nodeId", "nodeIdPrefix", "parent"];
 
 const secretPaths = (props: Props): Path[] => (props.__program as ProgramFacts | undefined)?.secretPaths ?? [];
@@ -24,25 +25,31 @@ export const secretValues = (props: Props): string[] =>
         )
         .map(([, value]) => String(value));
 
-/** Masks secrets and metadata values in a text. Google may quote a value whole, escaped, or a line of it. */
+/** A value may be quoted whole, escaped, or by the line. */
+const formsOf = (value: string, least: number): string[] =>
+    [value, JSON.stringify(value).slice(1, -1), ...value.split("\n").map((line) => line.trim())].filter(
+        (form) => form.length >= (form === value ? least : MIN_METADATA_LENGTH),
+    );
+
+const secretForms = (sources: Props[]): string[] =>
+    sources.flatMap(secretValues).flatMap((value) => formsOf(value, MIN_SECRET_LENGTH));
+
+function masker(hidden: string[]): (text: string) => string {
+    const longestFirst = hidden.toSorted((a, b) => b.length - a.length);
+    return (text) => longestFirst.reduce((masked, value) => masked.replaceAll(value, "[secret]"), text);
+}
+
+/** Masks secrets and metadata values: for Google's texts. */
 export function scrubber(...sources: Props[]): (text: string) => string {
-    const forms = (value: string, least: number): string[] =>
-        [value, JSON.stringify(value).slice(1, -1), ...value.split("\n").map((line) => line.trim())].filter(
-            (form) => form.length >= (form === value ? least : MIN_METADATA_LENGTH),
-        );
     const metadata = sources.flatMap((props) => leaves(props).filter(([path]) => path.at(-2) === "metadata"));
-    const hidden = [
-        ...sources.flatMap(secretValues).flatMap((value) => forms(value, MIN_SECRET_LENGTH)),
-        ...metadata.flatMap(([, value]) => forms(String(value), MIN_METADATA_LENGTH)),
-    ].sort((a, b) => b.length - a.length);
-    return (text) => hidden.reduce((masked, value) => masked.replaceAll(value, "[secret]"), text);
+    return masker([
+        ...secretForms(sources),
+        ...metadata.flatMap(([, value]) => formsOf(String(value), MIN_METADATA_LENGTH)),
+    ]);
 }
 
 /** Masks secrets alone: for texts of our own, which quote arguments but never metadata. */
-export const secretScrubber = (props: Props): ((text: string) => string) => {
-    const hidden = secretValues(props).filter((value) => value.length >= MIN_SECRET_LENGTH);
-    return (text) => hidden.reduce((masked, value) => masked.replaceAll(value, "[secret]"), text);
-};
+export const secretScrubber = (...sources: Props[]): ((text: string) => string) => masker(secretForms(sources));
 
 /** Marks secrets in Pulumi's wire format. The engine would only mark those at paths that it has seen before. */
 export function withSecretsWrapped(inputs: Props): Props {

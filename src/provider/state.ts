@@ -1,6 +1,7 @@
 /** A queued resource's outputs in the stack's state: its inputs as they were given, its status, and our notes. */
 import omit from "lodash/omit";
 import pick from "lodash/pick";
+import { emulatorHost } from "../client/environment";
 import { idOf } from "../client/names";
 import type { ClaimFacts, Props } from "./contract";
 import { plain } from "./json";
@@ -42,21 +43,31 @@ export interface Stored {
 const RESOLVED_KEYS = ["project", "zone", "queuedResourceId"];
 const STATUS_KEYS = [...RESOLVED_KEYS, "name", "state", "stateInitiator", "error", "createTime", "nodes", "workers"];
 
-export function checkVersion(outputs: Props): void {
+/** What every state of ours says of where it comes from. */
+export const stamp = (): Props => ({ __version: STATE_VERSION, __emulated: emulatorHost() !== undefined });
+
+export function checkStamp(outputs: Props): void {
     const version = Number(outputs.__version);
-    if (version <= STATE_VERSION) return;
-    throw new Error(
-        version > STATE_VERSION
-            ? `This resource was saved in state format ${version}, and this pulumi-tpu reads up to ${STATE_VERSION}. Upgrade pulumi-tpu.`
-            : "This resource's state was not written by pulumi-tpu. To take over a request, use `adopt`.",
-    );
+    if (!version)
+        throw new Error("This resource's state was not written by pulumi-tpu. To take over a request, use `adopt`.");
+    if (version > STATE_VERSION) {
+        throw new Error(
+            `This resource was saved in state format ${version}, and this pulumi-tpu reads up to ${STATE_VERSION}. Upgrade pulumi-tpu.`,
+        );
+    }
+    // The emulator would say that the request is gone, and the stack would forget a TPU that is billed.
+    if (!outputs.__emulated && emulatorHost()) {
+        throw new Error(
+            "This resource was made at Google, but TPU_EMULATOR_HOST is set. Unset it, or use another stack for the emulator.",
+        );
+    }
 }
 
 export function openState(outputs: Props): Stored {
-    checkVersion(outputs);
+    checkStamp(outputs);
     return {
         inputs: {
-            ...omit(outputs, STATUS_KEYS, "__version", "__declared", "__notes"),
+            ...omit(outputs, STATUS_KEYS, ...Object.keys(stamp()), "__declared", "__notes"),
             ...(outputs.__declared as Props),
         },
         claimId: (outputs.__claim as ClaimFacts).id,
@@ -67,7 +78,7 @@ export function openState(outputs: Props): Stored {
 
 /** Inputs keep their own keys and shape: the engine marks an output secret only at the path of a secret input. */
 export const toState = (inputs: Props, status: RequestStatus, notes: Notes): Props =>
-    plain({ ...inputs, ...status, __version: STATE_VERSION, __declared: pick(inputs, RESOLVED_KEYS), __notes: notes });
+    plain({ ...inputs, ...status, ...stamp(), __declared: pick(inputs, RESOLVED_KEYS), __notes: notes });
 
 export const heldBy = ({ status: { name, createTime }, notes }: Stored): Held[] => [
     { name, createTime },

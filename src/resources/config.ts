@@ -1,7 +1,7 @@
 /** The stack's `gcp:` configuration. It is read in the program, as the engine gives a dynamic provider none. */
 import * as pulumi from "@pulumi/pulumi";
 import type { Identity } from "../client/credentials";
-import { defaultFromEnv } from "../client/defaults";
+import { defaultFromEnv } from "../client/environment";
 
 /** Not `pulumi.Config`, which warns when it reads a secret. */
 const gcp = (key: string): string | undefined => pulumi.runtime.getConfig(`gcp:${key}`)?.trim() || undefined;

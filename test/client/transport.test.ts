@@ -3,7 +3,7 @@ import { TpuApi } from "../../src/client/api";
 import { connect } from "../../src/client/connect";
 import { endpointFor } from "../../src/client/endpoint";
 import { fromHttp } from "../../src/client/http";
-import { scaled } from "../../src/client/pace";
+import { scaled } from "../../src/client/environment";
 import { errors, startEmulator } from "../../src/emulator";
 import { LOCATION, NODE } from "../support/simulation";
 

@@ -99,7 +99,7 @@ export class World {
             );
             this.expect("P3", !twin, `${full} was submitted beside ${twin?.name}`);
             if (!this.request(full))
-                this.made.set(full, { resource, config: { ...this.program[resource] }, madeMs: Date.now() });
+                this.made.set(full, { resource, config: { ...this.program[resource] }, madeMs: run.startMs });
         }
         if (method === "updateNode") {
             const node = this.emulator.nodes().find((node) => node.name === name);

@@ -450,3 +450,13 @@ describe("a TPU that has ended", () => {
         expect(stack.outputs()).toBeUndefined();
     });
 });
+
+test("a stack that was made at Google is not refreshed or destroyed against the emulator", async () => {
+    const stack = await running();
+    process.env.TPU_EMULATOR_HOST = "127.0.0.1:8470";
+
+    const runs = [await stack.refresh(), await stack.up(q()), await stack.destroy()];
+    delete process.env.TPU_EMULATOR_HOST;
+
+    expect(runs.map(({ error }) => error)).toEqual(Array(3).fill(expect.stringContaining("was made at Google")));
+});

@@ -1,4 +1,4 @@
-import { defaultFromEnv } from "../../client/defaults";
+import { defaultFromEnv } from "../../client/environment";
 import type { Props } from "../../provider/contract";
 import { tryParse } from "../../provider/input/schema";
 import * as values from "../../provider/input/values";

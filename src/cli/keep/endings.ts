@@ -1,7 +1,7 @@
 /** What `--for` and `--until` wait for. Each also returns once `stop` is aborted. */
 import { spawn } from "node:child_process";
 import { addAbortListener, once } from "node:events";
-import { scaled } from "../../client/pace";
+import { scaled } from "../../client/environment";
 import type { World } from "./world";
 
 const UNTIL_INTERVAL_MS = 30_000;

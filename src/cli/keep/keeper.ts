@@ -2,7 +2,7 @@
 import { addAbortListener } from "node:events";
 import prettyMs from "pretty-ms";
 import { formatStatus } from "../../client/errors";
-import { scaled } from "../../client/pace";
+import { scaled } from "../../client/environment";
 import { find, nameIn, namesIn, tpusIn } from "./graph";
 import type { Resource } from "./graph";
 import { heal } from "./heal";

@@ -1,7 +1,7 @@
 /** Whether a failed heal is worth another try, and when. */
 import { kindOf } from "../../client/errors";
 import type { FaultKind } from "../../client/errors";
-import { scaled } from "../../client/pace";
+import { scaled } from "../../client/environment";
 import type { Status } from "../../client/types";
 import { NEXT_UP_KEEPS, NEXT_UP_REPLACES, OUTCOME_UNKNOWN } from "../../provider/messages";
 

@@ -2,7 +2,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { connect } from "../../client/connect";
 import { endpointFor } from "../../client/endpoint";
-import { scaled } from "../../client/pace";
+import { scaled } from "../../client/environment";
 import { durationFault, durationMs } from "../../provider/input/values";
 import { destroyTpus } from "./destroy";
 import { awaitCommand, awaitTime } from "./endings";

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { ApiError, hasCode, isTransient, kindOf, toStatus } from "../../client/errors";
 import { idOf, locationOf } from "../../client/names";
-import { scaled } from "../../client/pace";
+import { scaled } from "../../client/environment";
 import type { Status } from "../../client/types";
 import type { Context } from "../context";
 import { died, failureOf, nameTaken, quotaHolders, stepFailed } from "../messages";

@@ -1,6 +1,6 @@
 /** The one wait loop. */
 import { isTransient } from "../../client/errors";
-import { scaled } from "../../client/pace";
+import { scaled } from "../../client/environment";
 import type { Context } from "../context";
 
 /**

@@ -1,5 +1,5 @@
 import prettyMs from "pretty-ms";
-import { scaled } from "../../client/pace";
+import { scaled } from "../../client/environment";
 import type { Context } from "../context";
 
 export const formatWait = (ms: number): string => prettyMs(ms, { secondsDecimalDigits: 0, unitCount: 2 });

@@ -1,6 +1,6 @@
 import { ApiError, nameOf, toStatus } from "../../client/errors";
 import { zoneOf } from "../../client/names";
-import { scaled } from "../../client/pace";
+import { scaled } from "../../client/environment";
 import type { Context } from "../context";
 import { deleteUnfinished, stepFailed } from "../messages";
 import { isDead, stateOf } from "../request/phase";
@@ -54,12 +54,10 @@ export async function remove(
                 if (asked.operation) await checkOperation(asked.operation);
                 return;
             }
-            const operation = await context.api.deleteRequest(name, !guard || isDead(seen));
-            asked = { state, atMs: Date.now(), operation: operation?.name };
+            asked = { state, atMs: Date.now() };
+            asked.operation = (await context.api.deleteRequest(name, !guard || isDead(seen)))?.name;
         } catch (error) {
             if (!isRefusal(error)) throw error;
-            if (asked?.state !== state || Date.now() - asked.atMs >= scaled(STALL_MS))
-                asked = { state, atMs: Date.now() };
         }
     }
 

@@ -1,9 +1,0 @@
-/** An interval between polls or retries, multiplied by `PULUMI_TPU_POLL_SCALE`. Time limits are not scaled. */
-export function scaled(intervalMs: number): number {
-    const text = process.env.PULUMI_TPU_POLL_SCALE || "1";
-    const scale = Number(text);
-    if (!(scale > 0 && Number.isFinite(scale))) {
-        throw new Error(`PULUMI_TPU_POLL_SCALE is "${text}". Set it to a number above 0, such as 0.1 or 2.`);
-    }
-    return intervalMs * scale;
-}
