@@ -127,14 +127,14 @@ function growth(what, unit, [few, small], [many, large]) {
 
 async function scale() {
     const requests = async (count) => [count, await firstUp(fleet(count), count)];
-    const node = { ...NODE, acceleratorType: "v6e-256" };
-    const slices = async (nodeCount) => [
-        nodeCount,
-        await firstUp(fleet(1, { node, multiNodeParams: { nodeCount } }), nodeCount * 64),
-    ];
+    const slices = async (nodeCount, chips) => {
+        const args = { node: { ...NODE, acceleratorType: `v6e-${chips}` }, multiNodeParams: { nodeCount } };
+        return [nodeCount, await firstUp(fleet(1, args), (nodeCount * chips) / 4)];
+    };
     return [
         growth("200 requests: time, provider's peak memory", "requests", await requests(20), await requests(200)),
-        growth("256 slices of v6e-256: the same", "slices", await slices(25), await slices(256)),
+        growth("256 slices of v6e-64: the same", "slices", await slices(25, 64), await slices(256, 64)),
+        growth("256 slices of v6e-256: the same", "slices", await slices(25, 256), await slices(256, 256)),
     ];
 }
 

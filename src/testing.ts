@@ -22,6 +22,7 @@ async function mockClaim(name: string, inputs: Props): Promise<pulumi.runtime.Mo
         defaultZone: inputs.defaultZone || DEFAULT_ZONE,
         locations: [],
         unlistable: {},
+        names: {},
     };
     return { id: `${slug.slice(0, 30)}-mock`, state };
 }

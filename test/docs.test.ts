@@ -31,15 +31,22 @@ test("every argument has hover text", () => {
     const types = ["args", "nodeArgs", "inputTypes"].map((file) => read(`src/resources/${file}.ts`)).join("");
     const documented = [...types.matchAll(/\*\/\n +(\w+)\??:/g)].map(([, name]) => name);
 
-    expect(argumentPaths().flat().filter((key) => key !== 0 && !documented.includes(key))).toEqual([]);
+    expect(
+        argumentPaths()
+            .flat()
+            .filter((key) => key !== 0 && !documented.includes(key)),
+    ).toEqual([]);
 });
 
-test.each(["README.md", ...readdirSync(join(ROOT, "docs")).map((file) => `docs/${file}`)])("the links of %s lead somewhere", (file) => {
-    const broken = [...read(file).matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)].filter(([, path, anchor]) => {
-        const target = path ? join(dirname(file), path) : file;
-        if (!existsSync(join(ROOT, target))) return true;
-        return anchor && !new RegExp(`^#+ ${anchor.replaceAll("-", "[ -]")}$`, "im").test(read(target));
-    });
+test.each(["README.md", ...readdirSync(join(ROOT, "docs")).map((file) => `docs/${file}`)])(
+    "the links of %s lead somewhere",
+    (file) => {
+        const broken = [...read(file).matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)].filter(([, path, anchor]) => {
+            const target = path ? join(dirname(file), path) : file;
+            if (!existsSync(join(ROOT, target))) return true;
+            return anchor && !new RegExp(`^#+ ${anchor.replaceAll("-", "[ -]")}$`, "im").test(read(target));
+        });
 
-    expect(broken.map(([link]) => link)).toEqual([]);
-});
+        expect(broken.map(([link]) => link)).toEqual([]);
+    },
+);

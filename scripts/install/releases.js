@@ -14,17 +14,17 @@ async function pack(clone, folder) {
     return join(folder, printed.split("\n").at(-1));
 }
 
-/** A later release, which leaves a trace when it runs and whose stub serializes to another text. */
+/** A later release, which leaves a trace when it runs and whose stub has another text. */
 async function editIntoNext(clone) {
     await run(clone, ["npm", "version", "minor", "--no-git-tag-version"]);
     appendFileSync(
         join(clone, "src/provider/index.ts"),
         `require("node:fs").writeFileSync(process.env.${TRACE_VARIABLE}, "");\n`,
     );
-    const stub = join(clone, "src/resources/stub.ts");
+    const stub = join(clone, "src/resources/base.ts");
     const before = readFileSync(stub, "utf8");
-    const after = before.replace(/\bargs\b/g, "renamed");
-    assert.notEqual(after, before, "The stub no longer has the name that this check changes.");
+    const after = before.replace("exports.handler =", "module.exports.handler =");
+    assert.notEqual(after, before, "The stub no longer has the text that this check changes.");
     writeFileSync(stub, after);
 }
 

@@ -14,7 +14,7 @@ import type { Operation } from "./types";
 
 const bodyType = ({ method }: Call): protobuf.Type => messageType(method === "updateNode" ? "Node" : "QueuedResource");
 
-export const fitsGrpc = (call: Call): boolean => !call.whole && (!call.body || carries(bodyType(call), call.body));
+export const fitsGrpc = (call: Call): boolean => !call.body || carries(bodyType(call), call.body);
 
 function toRequest(call: Call): object {
     const { method, name, params = {}, body = {} } = call;

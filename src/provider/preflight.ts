@@ -61,7 +61,7 @@ export async function replaceRefusal(context: Context, args: Args, plans: Plan[]
 async function adoptionFaults(context: Context, args: Args, plan: Plan, claimId: string): Promise<string[]> {
     // On a replace the engine checks again, as if the resource were new, while the old request still exists.
     if (context.tracker.holdersOf(plan.name).some(({ is }) => is === claimId)) return [];
-    const seen = await observe(context, plan.name, { whole: "request" }).catch(() => undefined);
+    const seen = await observe(context, plan.name, { whole: true }).catch(() => undefined);
     if (!seen || isClaimed(seen, claimId)) return [];
     if (!seen.request) {
         context.say(
@@ -94,7 +94,7 @@ async function forcedReplaceFaults(
         locations.map((location) => suspectsIn(context, { id, names }, location).catch(() => [])),
     );
     for (const name of suspects.flat()) {
-        const seen = await observe(context, name, { whole: "request" });
+        const seen = await observe(context, name, { whole: true });
         const plan = plans.find((plan) => plan.name === name);
         // One that matches may be the request of an interrupted create, which must be carried on.
         if (seen.request && !isDead(seen) && (!plan || mismatchedFields(plan, seen.request).length > 0))

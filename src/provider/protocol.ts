@@ -21,14 +21,15 @@ export type Provider = Required<Omit<dynamic.ResourceProvider<Props, Props>, "co
 const failures = (context: Context, faults: string[]): dynamic.CheckFailure[] =>
     faults.map((fault) => ({ property: "", reason: context.mask(fault) }));
 
-/** An error with `id`, `properties` and `reasons` is recorded in the state. The SDK prints stacks, which help nobody. */
+/** An error with `id`, `properties` and `reasons` is recorded in the state. */
 function toEngineError(context: Context, error: unknown): Error {
     const message =
         error instanceof ApiError
             ? `A call to the TPU API failed with ${explain(context, error.status)}`
             : context.describe(error);
     const recorded = error instanceof Unfinished && { id: error.id, properties: error.state, reasons: [message] };
-    return Object.assign(new Error(message), { stack: "" }, recorded);
+    // Beside handing the message to the engine, the SDK may print `${error}: ${error.stack}`.
+    return Object.assign(new Error(message), { toString: () => "pulumi-tpu", stack: "a step failed" }, recorded);
 }
 
 export function createProviders(host: Host): { queuedResource: Provider; claim: Provider } {

@@ -1,12 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { ClaimFacts, Props } from "../provider/contract";
+import { TpuResource } from "./base";
 import { defaultOf } from "./config";
 import { zoneNames } from "./inputs";
 import { claimOptions } from "./options";
-import { claimStub } from "./stub";
 
 /** The private sibling of a queued resource. `provider/claim.ts` says what it is for. */
-export class Claim extends pulumi.dynamic.Resource {
+export class Claim extends TpuResource {
     declare private readonly defaultProject: pulumi.Output<string>;
     declare private readonly defaultZone: pulumi.Output<string>;
     declare private readonly locations: pulumi.Output<string[]>;
@@ -30,7 +30,7 @@ export class Claim extends pulumi.dynamic.Resource {
             unlistable: undefined,
             names: undefined,
         };
-        super(claimStub, name, inputs, claimOptions(opts), "tpu", "Claim");
+        super("claim", name, inputs, claimOptions(opts));
     }
 
     facts(): { [Key in keyof ClaimFacts]: pulumi.Output<ClaimFacts[Key]> } {

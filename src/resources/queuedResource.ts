@@ -3,12 +3,12 @@ import { CLAIM_TYPE, QUEUED_RESOURCE_TYPE } from "../provider/contract";
 import type { Props } from "../provider/contract";
 import type { NodeStatus, RequestError, Worker } from "../provider/outputs";
 import type { QueuedResourceArgs } from "./args";
+import { TpuResource } from "./base";
 import { Claim } from "./claim";
 import { configuredIdentity } from "./config";
 import { immutableMarkers, secretPathsIn, sendable } from "./inputs";
 import { optionFaults } from "./options";
 import { countWaiter } from "./parallelism";
-import { queuedResourceStub } from "./stub";
 
 /** An argument, as it was given. */
 export type Echo<Key extends keyof QueuedResourceArgs> = pulumi.Output<pulumi.Unwrap<QueuedResourceArgs[Key]>>;
@@ -57,7 +57,7 @@ function refuseEarly(name: string, args: Props, opts: pulumi.CustomResourceOptio
  *     node: { acceleratorType: "v6e-16", runtimeVersion: "v2-alpha-tpuv6e" },
  * });
  */
-export class QueuedResource extends pulumi.dynamic.Resource {
+export class QueuedResource extends TpuResource {
     /** The full resource name. A replacement may keep it, so dependents key on `createTime` or `nodes[].id`. */
     declare readonly name: pulumi.Output<string>;
     /** The request's id, given or generated. */
@@ -124,7 +124,7 @@ export class QueuedResource extends pulumi.dynamic.Resource {
             __program: { ...program, urn: urnOf(name, QUEUED_RESOURCE_TYPE, opts.parent) },
         };
         // `--replace` and `replaceOnChanges` skip the provider's diff, which says the same.
-        super(queuedResourceStub, name, props, { ...opts, deleteBeforeReplace: true }, "tpu", "QueuedResource");
+        super("queuedResource", name, props, { ...opts, deleteBeforeReplace: true });
 
         if (inputs.waitFor !== "accepted") countWaiter();
         if (opts.parent?.getProvider("gcp:tpu:Any") && inputs.project === undefined) {

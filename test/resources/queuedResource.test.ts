@@ -4,11 +4,6 @@ import * as tpu from "../../src";
 import { argsSchema } from "../../src/provider/input/schema";
 import { NODE } from "../support/simulation";
 
-// Pulumi serializes the stub through the inspector, which cannot see into jest's sandbox.
-jest.mock("@pulumi/pulumi/runtime/closure/serializeClosure", () => ({
-    serializeFunction: async () => ({ text: "stub", containsSecrets: false }),
-}));
-
 const ARGS = { project: "demo-project", zone: "us-east5-b", node: NODE };
 const environment = { ...process.env };
 const valueOf = (output) => new Promise((resolve) => output.apply(resolve));
@@ -68,6 +63,13 @@ test("a parent with a gcp provider works, and warns that its project is not used
         /app:index:Group\$pulumi-nodejs:dynamic\/tpu:QueuedResource::train$/,
     );
     expect(warn.mock.calls[0][0]).toContain("neither its project nor its credentials");
+});
+
+test("it is a dynamic resource, whose stored provider names the package and nothing else", async () => {
+    expect(await declare(ARGS)).toBeInstanceOf(pulumi.dynamic.Resource);
+    expect(registered.QueuedResource.__provider).toBe(
+        'exports.handler = require("pulumi-tpu/provider").queuedResource;\n',
+    );
 });
 
 test("every argument is an output too", async () => {

@@ -32,10 +32,6 @@ export function locate(id: string, options: ImportOptions): Props {
 }
 
 export async function importCode(id: string, options: ImportOptions): Promise<string> {
-    const where = locate(id, options);
-    const [seen, { nodes }] = await Promise.all([
-        lookUp(where, {}, { whole: "request" }),
-        lookUp(where, {}, { whole: "nodes" }),
-    ]);
-    return toTypeScript(adoptionOf({ ...seen, nodes }, options.withMetadata ?? false));
+    const seen = await lookUp(locate(id, options), {}, { whole: true });
+    return toTypeScript(adoptionOf(seen, options.withMetadata ?? false));
 }

@@ -8,8 +8,8 @@ import type { Sighting } from "../request/phase";
 type Reader = Pick<Context, "api">;
 
 export interface Look {
-    /** Read the fields that the client's protos lack: of the request, or of its nodes. */
-    whole?: "request" | "nodes";
+    /** Read the fields that the client's protos lack, too. */
+    whole?: boolean;
     /** Share the list of nodes with the zone's other waiters. */
     shared?: boolean;
 }
@@ -17,7 +17,7 @@ export interface Look {
 async function nodesOf({ api }: Reader, name: string, request: QueuedResource, look: Look): Promise<Node[]> {
     const location = locationOf(name);
     const ids = expectedNodeIds(request);
-    const options = { whole: look.whole === "nodes" };
+    const options = { whole: look.whole };
     // After a clash of ids, a node of the expected name is someone else's.
     const own = (nodes: Node[]): Node[] => {
         const byId = new Map(nodes.map((node) => [idOf(node.name), node]));
@@ -34,7 +34,7 @@ async function nodesOf({ api }: Reader, name: string, request: QueuedResource, l
 }
 
 export async function observe(context: Reader, name: string, look: Look = {}): Promise<Sighting> {
-    const request = await context.api.getRequest(name, { whole: look.whole === "request" });
+    const request = await context.api.getRequest(name, { whole: look.whole });
     return {
         name,
         request,

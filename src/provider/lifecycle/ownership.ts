@@ -44,6 +44,8 @@ export async function observeHeld(
 ): Promise<Sighting> {
     const seen = await observe(context, held.name, look);
     if (!seen.request || isSameTime(held.createTime, seen.request.createTime)) return seen;
+    // Without `createTime`, it is our submission whose answer never came.
+    if (!held.createTime && !notes.labelled && isAnonymous(seen)) return seen;
     // A run that was killed may have submitted afresh.
     if (notes.labelled ? ownerOf(seen) === tokenOf(claimId) : isClaimed(seen, claimId)) return seen;
     if (notes.labelled && !ownerOf(seen)) context.tracker.disown(held.name, claimId);

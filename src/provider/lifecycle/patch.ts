@@ -38,7 +38,7 @@ export async function patchNodes(context: Context, plan: Plan, held: Held, pendi
 
     // There is no etag, so each patch is made from a fresh read.
     async function step(): Promise<void> {
-        const seen = await observe(context, plan.name, { whole: "nodes" });
+        const seen = await observe(context, plan.name, { whole: true });
         if (!isGranted(seen) || !isSameTime(held.createTime, seen.request?.createTime)) {
             throw new Error(`${subject(plan.name)} ended while its nodes were being updated. Run \`pulumi up\` again.`);
         }

@@ -14,18 +14,14 @@ import { settingsOf } from "../settings";
 import { heldBy, openState, toState } from "../state";
 import type { Stored } from "../state";
 import { isSameTime } from "./observe";
-import type { Look } from "./observe";
 import { observeHeld } from "./ownership";
 
 /** The requests of a state. The one that counts comes first: the one that ran, or else the nearest to running. */
-export async function observeState(
-    context: Context,
-    stored: Stored,
-    whole?: Look["whole"],
-): Promise<[Sighting, ...Sighting[]]> {
+export async function observeState(context: Context, stored: Stored): Promise<[Sighting, ...Sighting[]]> {
     if (stored.notes.empty) return [{ name: stored.status.name, nodes: [] }];
-    const look = { whole: whole ?? (stored.notes.adopted ? "request" : undefined) };
-    const sightings = await Promise.all(heldBy(stored).map((held) => observeHeld(context, held, stored, look)));
+    const sightings = await Promise.all(
+        heldBy(stored).map((held) => observeHeld(context, held, stored, { whole: true })),
+    );
     return (stored.notes.ran ? sightings : sightings.sort(byProgress)) as [Sighting, ...Sighting[]];
 }
 
@@ -39,7 +35,7 @@ export function refreshedStatus(context: Context, { status: { createTime } }: St
 export async function read(context: Context, outputs: Props): Promise<{ state: Props; inputs?: Props } | undefined> {
     const stored = openState(outputs);
     const args = parseArgs(stored.inputs);
-    const [leader, ...others] = await observeState(context, stored, "nodes");
+    const [leader, ...others] = await observeState(context, stored);
     const rivals = others.flatMap(({ name, request }) => (request ? [{ name, createTime: request.createTime }] : []));
     const ran = stored.notes.ran === true || phaseOf(leader) === "ready" || phaseOf(leader) === "ended";
     const kept = settingsOf(args).onEnded === "keep" && hasEnded(leader, ran);

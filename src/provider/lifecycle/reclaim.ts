@@ -79,7 +79,7 @@ export async function reclaim(context: Context, { args, claim, plans, held }: Wa
             return await Promise.all(
                 [...names]
                     .filter((name) => !held.includes(name))
-                    .map((name) => observe(context, name, { whole: "request" })),
+                    .map((name) => observe(context, name, { whole: true })),
             );
         } catch (error) {
             if (!(error instanceof ApiError)) throw error;

@@ -12,7 +12,7 @@ import { settingsOf } from "../settings";
 import { openState, toState } from "../state";
 import type { Notes } from "../state";
 import { acquire } from "./acquire";
-import { conclude, removeHeld } from "./attempt";
+import { conclude } from "./attempt";
 import { Contender } from "./contender";
 import { tokenOf } from "./ownership";
 import { observeState, refreshedStatus } from "./read";
@@ -29,6 +29,8 @@ export async function update(context: Context, olds: Props, news: Props): Promis
     const sightings = await observeState(context, stored);
     const [leader] = sightings;
     const ran = stored.notes.ran === true;
+    const removeAll = (unwanted: Sighting[]): Promise<void> =>
+        allOrFail(unwanted.map((seen) => remove(context, seen.name, () => Promise.resolve(seen))));
 
     const relabel = claim.id === stored.claimId ? [] : [entryId("labels", CLAIM_LABEL)];
     const pending = [
@@ -39,11 +41,7 @@ export async function update(context: Context, olds: Props, news: Props): Promis
     const notes: Notes = { ...stored.notes, pending: [...new Set(pending)] };
 
     if (settings.onEnded === "keep" && hasEnded(leader, ran)) {
-        await allOrFail(
-            sightings
-                .slice(1)
-                .map(({ name, request }) => removeHeld(context, { name, createTime: request?.createTime }, stored)),
-        );
+        await removeAll(sightings.slice(1));
         return toState(news, refreshedStatus(context, stored, leader), { ...notes, ran: true, rivals: [] });
     }
     // It died since the diff. Only a replace, which a preview shows and dependents follow, may give it up.
@@ -52,8 +50,7 @@ export async function update(context: Context, olds: Props, news: Props): Promis
 
     if (!ran) {
         const isWanted = (seen: Sighting): boolean => !isDead(seen) && edit.misfits(seen).length === 0;
-        const unwanted = sightings.filter((seen) => !isWanted(seen));
-        await allOrFail(unwanted.map((seen) => remove(context, seen.name, () => Promise.resolve(seen))));
+        await removeAll(sightings.filter((seen) => !isWanted(seen)));
         return acquire(context, news, edit.defaults, sightings.filter(isWanted), notes);
     }
 
