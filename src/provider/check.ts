@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { locationOf } from "../client/names";
 import type { Context } from "./context";
+import { nameIn } from "./contract";
 import type { ClaimFacts, Props } from "./contract";
 import { cautions } from "./input/cautions";
 import { conflicts } from "./input/conflicts";
@@ -36,7 +37,7 @@ function claimFaults(context: Context, claim: Partial<ClaimFacts>, plans: Plan[]
         .map(({ name }) => locationOf(name))
         .filter((location) => !locations.includes(location) && !(location in unlistable));
     if (lacking.length === 0) return [];
-    const name = context.program.urn.split("::").slice(3).join("::");
+    const name = nameIn(context.program.urn);
     return [
         `The claim of this resource has not recorded ${lacking.join(", ")}. With --target, name both: --target '**tpu:*::${name}'.`,
     ];

@@ -11,6 +11,8 @@ export type Props = Record<string, unknown>;
 
 export const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 
+export const nameIn = (urn: string): string => urn.split("::").slice(3).join("::");
+
 /** What only the program knows: the engine gives a dynamic provider no URN, configuration or options. */
 export interface ProgramFacts {
     urn: string;

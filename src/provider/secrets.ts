@@ -13,6 +13,9 @@ const MIN_METADATA_LENGTH = 6;
 /** Inside an object that is secret as a whole, these still end up in names. */
 const NAME_KEYS = ["zone", "nodeId", "nodeIdPrefix", "parent"];
 
+/** The key by which Pulumi marks a wrapped value. */
+export const SIGNATURE_KEY = "4dabf18193072939515e22adb298388d";
+
 const secretPaths = (props: Props): Path[] => (props.__program as ProgramFacts | undefined)?.secretPaths ?? [];
 
 export const secretValues = (props: Props): string[] =>
@@ -56,7 +59,7 @@ export function withSecretsWrapped(inputs: Props): Props {
     const wrapped = cloneDeep(inputs);
     for (const path of secretPaths(inputs).filter((path) => has(inputs, path))) {
         set(wrapped, path, {
-            "4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270",
+            [SIGNATURE_KEY]: "1b47061264138c4ac30d75fd1eb44270",
             value: get(inputs, path) as unknown,
         });
     }

@@ -7,14 +7,14 @@ import type { RequestStatus } from "../provider/outputs";
 import { claimDefaults } from "../provider/request/edit";
 import { nodeIdsOf, plansFor, specsOf } from "../provider/request/plan";
 import { statusOf } from "../provider/request/status";
-import { workerCount } from "../provider/request/workers";
+import { hasExternalIps, workerCount } from "../provider/request/workers";
 
 const CREATE_TIME = "2030-01-01T00:00:00Z";
 
 const octets = (serial: number): string => `${(serial >> 8) & 255}.${serial & 255}`;
 
 function readyNode(name: string, node: NodeFields, nextSerial: () => number): Node {
-    const external = (node.networkConfigs?.[0] ?? node.networkConfig)?.enableExternalIps;
+    const external = hasExternalIps(node);
     const serials = Array.from({ length: workerCount(node) }, nextSerial);
     const networkEndpoints = serials.map((serial) => ({
         ipAddress: `10.128.${octets(serial)}`,

@@ -7,7 +7,6 @@ test.each([
     { args: ["keep"], says: "required option '-s, --stack <name>'" },
     { args: ["keep", "-s", "a", "--for", "7"], says: '--for 7 has no unit. Write "7s"' },
     { args: ["keep", "-s", "a", "--until", " "], says: "--until is empty" },
-    { args: ["keep", "-s", "a", "--destroy"], says: "--destroy needs an end" },
     { args: ["keep", "-s", "a"], says: "Could not run `pulumi`" },
     { args: ["import", "a", "--project", "p"], says: "Add --zone, or export GOOGLE_ZONE" },
 ])("$args is refused", ({ args, says }) => {

@@ -74,26 +74,22 @@ describe.each([
         "a move": { train: tpu({ ...args, zone: "us-east1-d" }) },
         "a rename": { other: tpu() },
     };
+    const follow = (stack, next) => {
+        const [name, entry] = Object.entries(sequels[next] ?? {})[0] ?? [];
+        return entry ? stack.up({ [name]: tpu({ ...entry.args, waitFor: "accepted" }) }) : stack.destroy();
+    };
 
     test.each(Object.keys(sequels).flatMap((next) => ["queued", "FAILED"].map((state) => [state, next])))(
         "that is %s is cancelled by %s",
         async (state, next) => {
             const { stack } = await killed(state, args, { behaviour });
             const [{ createTime }] = stack.emulator.queuedResources();
-            const program =
-                sequels[next] &&
-                Object.fromEntries(
-                    Object.entries(sequels[next]).map(([name, entry]) => [
-                        name,
-                        tpu({ ...entry.args, waitFor: "accepted" }),
-                    ]),
-                );
 
-            const run = await (program ? stack.up(program) : stack.destroy());
+            const run = await follow(stack, next);
 
             expect(run.error).toBe("");
             expect(stack.emulator.queuedResources().map((request) => request.createTime === createTime)).toEqual(
-                program ? [false] : [],
+                sequels[next] ? [false] : [],
             );
         },
     );
@@ -102,23 +98,14 @@ describe.each([
         "that is %s is named by %s, and deleted only on request",
         async (state, next) => {
             const { stack, id } = await killed(state, args, { behaviour, timings: { provisioningMs: 60 * MINUTE } });
-            const accepted =
-                sequels[next] &&
-                Object.fromEntries(
-                    Object.entries(sequels[next]).map(([name, entry]) => [
-                        name,
-                        tpu({ ...entry.args, waitFor: "accepted" }),
-                    ]),
-                );
-            const go = () => (accepted ? stack.up(accepted) : stack.destroy());
 
-            expect((await go()).error).toContain(
+            expect((await follow(stack, next)).error).toContain(
                 `"${id}" in us-east5-b is ${state} and may be billed, but is not in the stack's state`,
             );
             expect(stack.count("DeleteQueuedResource")).toBe(0);
 
             process.env.PULUMI_TPU_DELETE_UNTRACKED = "true";
-            expect((await go()).error).toBe("");
+            expect((await follow(stack, next)).error).toBe("");
             expect(stack.emulator.nodes()).toEqual([]);
         },
     );

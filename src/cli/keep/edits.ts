@@ -1,12 +1,12 @@
 /** Reads a heal's preview for what the heal must not do: apply a pending edit, or give up a live TPU. */
 import { isDeepStrictEqual } from "node:util";
 import union from "lodash/union";
-import { UNKNOWN } from "../../provider/contract";
+import { nameIn, UNKNOWN } from "../../provider/contract";
 import type { Props } from "../../provider/contract";
 import { ruleFor } from "../../provider/fields";
 import type { Path } from "../../provider/fields";
 import { formatPath, isObject } from "../../provider/json";
-import { find, isClaim, isTpu, nameIn } from "./graph";
+import { find, isClaim, isTpu } from "./graph";
 import type { Resource } from "./graph";
 import type { Step } from "./world";
 

@@ -1,5 +1,5 @@
 /** The stack's state as a graph: its TPUs, their claims, and what depends on them. */
-import { CLAIM_TYPE, QUEUED_RESOURCE_TYPE } from "../../provider/contract";
+import { CLAIM_TYPE, nameIn, QUEUED_RESOURCE_TYPE } from "../../provider/contract";
 import type { Props } from "../../provider/contract";
 
 /** A resource of an exported state. */
@@ -25,7 +25,6 @@ export interface Resource {
 export const isTpu = ({ type }: { type: string }): boolean => type === QUEUED_RESOURCE_TYPE;
 export const isClaim = ({ type }: { type: string }): boolean => type === CLAIM_TYPE;
 
-export const nameIn = (urn: string): string => urn.split("::").slice(3).join("::");
 export const namesIn = (urns: string[]): string => urns.map(nameIn).join(", ");
 
 export const claimOf = (tpu: string): string => tpu.replace(`${QUEUED_RESOURCE_TYPE}::`, `${CLAIM_TYPE}::`);

@@ -1,7 +1,8 @@
 /** One heal: a preview that must show no pending edit, then an `up` of the same targets. */
 import unset from "lodash/unset";
+import { nameIn } from "../../provider/contract";
 import { objections } from "./edits";
-import { claimOf, dependentsOf, find, isClaim, isTpu, nameIn, namesIn, targetsFor, tpusIn } from "./graph";
+import { claimOf, dependentsOf, find, isClaim, isTpu, namesIn, targetsFor, tpusIn } from "./graph";
 import type { Resource } from "./graph";
 import type { Finding } from "./watch";
 import { RunFailure } from "./world";

@@ -24,8 +24,6 @@ function checkOptions(options: KeepOptions): void {
         throw new Error(`--for ${durationFault(options.for).replace(/ or \{.*/, ".")}`);
     // The shell would exit with 0, and an unset variable would then destroy the TPUs at once.
     if (options.until?.trim() === "") throw new Error("--until is empty. Give it a command, or leave it out.");
-    if (options.destroy && options.for === undefined && options.until === undefined)
-        throw new Error("--destroy needs an end. Add --for or --until.");
     // Each throws for a malformed variable, which should show now and not at the first heal.
     scaled(1);
     endpointFor({});

@@ -1,10 +1,8 @@
 import cloneDeepWith from "lodash/cloneDeepWith";
 import { isObject, leaves } from "../../provider/json";
-import { scrubber } from "../../provider/secrets";
+import { scrubber, SIGNATURE_KEY } from "../../provider/secrets";
 import { isTpu } from "./graph";
 import type { Resource } from "./graph";
-
-const SIGNATURE_KEY = "4dabf18193072939515e22adb298388d";
 
 /** Unwraps the secrets of an exported state, as the provider's code expects, and gives what masks them in a text. */
 export function reveal(exported: Resource[]): { resources: Resource[]; mask: (text: string) => string } {

@@ -39,7 +39,7 @@ function overridden(node: NodeFields = {}, override: NodeFields = {}): NodeField
     return mergeWith({}, kept, override, (_, value: unknown) => (Array.isArray(value) ? value : undefined));
 }
 
-export function diskPath(disk: string, project: string, zone: string): string {
+function diskPath(disk: string, project: string, zone: string): string {
     if (disk.startsWith("projects/")) return disk;
     return `projects/${project}/${disk.startsWith("zones/") ? disk : `zones/${zone}/disks/${disk}`}`;
 }

@@ -12,10 +12,13 @@ export function workerCount({ acceleratorType = "", acceleratorConfig }: NodeFie
     return ["v5litepod", "v6e"].includes(family) && chips > 8 ? Math.ceil(chips / 4) : 1;
 }
 
+export const hasExternalIps = ({ networkConfig, networkConfigs }: NodeFields): boolean =>
+    (networkConfigs?.[0] ?? networkConfig)?.enableExternalIps ?? false;
+
 /** A node may turn READY before it lists all of its workers. */
 export function hasAllAddresses(node: Node): boolean {
     const endpoints = node.networkEndpoints ?? [];
-    const external = (node.networkConfigs?.[0] ?? node.networkConfig)?.enableExternalIps;
+    const external = hasExternalIps(node);
     return (
         endpoints.length >= workerCount(node) &&
         endpoints.every(({ ipAddress, accessConfig }) => ipAddress && (!external || accessConfig?.externalIp))
