@@ -199,8 +199,10 @@ export class World {
         );
         for (const node of nodes) {
             this.expect("P6", node.acceleratorType === config.accelerator, `${node.name} is a ${node.acceleratorType}`);
+            // Without the echo, nothing tells a label that a killed create sent from one that someone else added.
+            const unknowable = !config.label && !request.tpu.nodeSpec[0].node.labels && this.seen.has("killed");
             const held = [
-                node.labels?.colour,
+                unknowable ? undefined : node.labels?.colour,
                 node.metadata?.["startup-script"],
                 node.networkConfig.enableExternalIps ?? false,
             ];
