@@ -4,6 +4,7 @@ import { connect } from "../../src/client/connect";
 import { startEmulator } from "../../src/emulator";
 import { parseArgs } from "../../src/provider/input/schema";
 import { mismatchedFields } from "../../src/provider/request/immutables";
+import { expectedNodeIds } from "../../src/provider/request/phase";
 import { plansFor } from "../../src/provider/request/plan";
 import { LOCATION, NODE, Stack, tpu, useFakeClock } from "../support/simulation";
 
@@ -366,4 +367,17 @@ test("an echo that gives the accelerator in both forms matches either", () => {
     expect(mismatchedFields(planOf({ node: { ...NODE, acceleratorType: "v6e-4" } }), live)).toEqual([
         "node.acceleratorType",
     ]);
+});
+
+test.each([
+    [
+        ["s-10", "s-2", "s-0"],
+        ["s-0", "s-2", "s-10"],
+    ],
+    [
+        ["train", "eval"],
+        ["train", "eval"],
+    ],
+])("nodes echoed as %j are reported as %j", (echoed, want) => {
+    expect(expectedNodeIds({ name: "q", tpu: { nodeSpec: echoed.map((nodeId) => ({ nodeId })) } })).toEqual(want);
 });

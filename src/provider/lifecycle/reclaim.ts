@@ -35,7 +35,7 @@ export interface Wanted {
     held: string[];
 }
 
-/** Only what the service may write into the request's own copy is passed over. */
+/** What differs from the request as it was submitted. Its echo may also show the `ssh-keys` that gcloud has added. */
 const pendingFor = (plan: Plan, live: Plan): string[] =>
     changedEntryIds(live, plan).filter((id) => id !== entryId("metadata", "ssh-keys") || entryIds(plan).includes(id));
 

@@ -39,8 +39,12 @@ const DEAD_NODE_STATES = ["PREEMPTED", "TERMINATED", "DELETING"];
 
 export const stateOf = (request: QueuedResource): string => String(request.state?.state ?? "STATE_UNSPECIFIED");
 
-export const expectedNodeIds = (request: QueuedResource): string[] =>
-    specsOf(request).flatMap((spec) => nodeIdsOf(spec, idOf(request.name)));
+/** In slice order. Get gives a multislice as a spec for each slice, and promises no order. */
+export function expectedNodeIds(request: QueuedResource): string[] {
+    const ids = specsOf(request).flatMap((spec) => nodeIdsOf(spec, idOf(request.name)));
+    const prefixes = new Set(ids.map((id) => id.replace(/\d+$/, "")));
+    return prefixes.size === 1 ? ids.sort((a, b) => a.length - b.length || (a < b ? -1 : 1)) : ids;
+}
 
 export const isNodeAlive = (node: Node): boolean => !DEAD_NODE_STATES.includes(String(node.state));
 
