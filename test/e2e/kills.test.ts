@@ -34,7 +34,8 @@ test("after two Ctrl-Cs in the queue, destroy cancels the request", async () => 
     await until(() => states().includes("WAITING_FOR_RESOURCES"), run);
 
     process.kill(-run.pid, "SIGINT");
-    await until(() => run.output.includes("^C received"), run);
+    await sleep(1000);
+    expect(run.exited).toBe(false);
     process.kill(-run.pid, "SIGINT");
     await run.done;
     expect(states()).toEqual(["WAITING_FOR_RESOURCES"]);
