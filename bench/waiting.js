@@ -6,7 +6,7 @@ const meanBy = require("lodash/meanBy");
 const { toHttp } = require("../dist/client/calls");
 const { fromHttp } = require("../dist/client/http");
 const { createEmulator } = require("../dist/emulator/core");
-const { createProviders } = require("../dist/provider/protocol");
+const { createProviders } = require("../dist/provider/pulumi/protocol");
 
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 const PLACE = { project: "demo-project", zone: "us-east5-b" };

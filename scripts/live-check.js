@@ -6,8 +6,8 @@ const { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync }
 const { tmpdir } = require("node:os");
 const { join } = require("node:path");
 const { Command } = require("commander");
-const { CLAIM_TYPE, STOP_FILE_VARIABLE } = require("../dist/provider/contract");
-const { lookUp } = require("../dist/provider/lookup");
+const { CLAIM_TYPE, STOP_FILE_VARIABLE } = require("../dist/schema/contract");
+const { lookUp } = require("../dist/provider/operations/lookup");
 const { root } = require("./lib/conda");
 const { DESTROY, NO_CHANGE, Project, UP } = require("./lib/project");
 const { isolatedEnv } = require("./lib/stack");

@@ -1,4 +1,4 @@
-export type { NodeStatus, RequestError, RequestStatus, Worker } from "./provider/outputs";
+export type { NodeStatus, RequestError, RequestStatus, Worker } from "./schema/outputs";
 export * from "./resources/args";
 export * from "./resources/getQueuedResource";
 export * from "./resources/inputTypes";

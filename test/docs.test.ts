@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ruleFor } from "../src/provider/fields";
-import { statusOf } from "../src/provider/request/status";
+import { ruleFor } from "../src/schema/fields";
+import { statusOf } from "../src/provider/rules/status";
 import { argumentPaths } from "./support/schemaPaths";
 
 const ROOT = join(__dirname, "..");

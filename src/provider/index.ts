@@ -3,9 +3,9 @@
  * It is not for use in programs.
  */
 import once from "lodash/once";
-import { engineHost } from "./engineHost";
-import { createProviders } from "./protocol";
-import type { Provider } from "./protocol";
+import { engineHost } from "./pulumi/engineHost";
+import { createProviders } from "./pulumi/protocol";
+import type { Provider } from "./pulumi/protocol";
 
 /** The engine's address is the last argument of the provider process. */
 const providers = once(() => createProviders(engineHost(process.argv.at(-1) ?? "")));

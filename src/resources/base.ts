@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { CLAIM_TYPE, QUEUED_RESOURCE_TYPE } from "../provider/contract";
+import { CLAIM_TYPE, QUEUED_RESOURCE_TYPE } from "../schema/contract";
 
 const TYPES = { queuedResource: QUEUED_RESOURCE_TYPE, claim: CLAIM_TYPE };
 

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { ClaimFacts, Props } from "../provider/contract";
+import type { ClaimFacts, Props } from "../schema/contract";
 import { TpuResource } from "./base";
 import { defaultOf } from "./config";
 import { zoneNames } from "./inputs";

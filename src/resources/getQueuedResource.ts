@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { RequestStatus } from "../provider/outputs";
+import type { RequestStatus } from "../schema/outputs";
 import { configuredIdentity, defaultOf } from "./config";
 import type { Optional } from "./inputTypes";
 
@@ -25,7 +25,7 @@ export interface GetQueuedResourceOutputArgs {
 export async function getQueuedResource(args: GetQueuedResourceArgs): Promise<RequestStatus> {
     // Google's client takes a while to load, and most programs never need it.
     // eslint-disable-next-line @typescript-eslint/no-require-imports
-    const { lookUpStatus } = require("../provider/lookup") as typeof import("../provider/lookup");
+    const { lookUpStatus } = require("../provider/operations/lookup") as typeof import("../provider/operations/lookup");
     const project = args.project || defaultOf("project") || undefined;
     const zone = args.zone || defaultOf("zone") || undefined;
     return lookUpStatus({ ...args, project, zone }, configuredIdentity());

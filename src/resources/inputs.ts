@@ -1,9 +1,9 @@
 /** Walks arguments in which any value may be a promise or an `Output`, without merging those into one. */
 import * as pulumi from "@pulumi/pulumi";
-import { immutablesKey } from "../provider/contract";
-import type { Props } from "../provider/contract";
-import { ruleFor } from "../provider/fields";
-import type { Path } from "../provider/fields";
+import { immutablesKey } from "../schema/contract";
+import type { Props } from "../schema/contract";
+import { ruleFor } from "../schema/fields";
+import type { Path } from "../schema/fields";
 
 const isPending = (value: unknown): boolean => pulumi.Output.isInstance(value) || value instanceof Promise;
 

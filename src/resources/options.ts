@@ -1,6 +1,6 @@
 /** Pulumi's resource options: which are refused, and which the claim follows. */
 import * as pulumi from "@pulumi/pulumi";
-import { CLAIM_TYPE, QUEUED_RESOURCE_TYPE } from "../provider/contract";
+import { CLAIM_TYPE, QUEUED_RESOURCE_TYPE } from "../schema/contract";
 import { whenKnown } from "./inputs";
 
 type Alias = pulumi.URN | pulumi.Alias;

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
-import { CLAIM_TYPE, QUEUED_RESOURCE_TYPE } from "../provider/contract";
-import type { Props } from "../provider/contract";
-import type { NodeStatus, RequestError, Worker } from "../provider/outputs";
+import { CLAIM_TYPE, QUEUED_RESOURCE_TYPE } from "../schema/contract";
+import type { Props } from "../schema/contract";
+import type { NodeStatus, RequestError, Worker } from "../schema/outputs";
 import type { QueuedResourceArgs } from "./args";
 import { TpuResource } from "./base";
 import { Claim } from "./claim";

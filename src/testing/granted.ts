@@ -1,13 +1,13 @@
 /** What a request would report once it is granted. */
 import { idOf, locationOf } from "../client/names";
 import type { Node, NodeFields } from "../client/types";
-import type { Props } from "../provider/contract";
-import { whatIsKnown } from "../provider/input/unknowns";
-import type { RequestStatus } from "../provider/outputs";
-import { claimDefaults } from "../provider/request/edit";
-import { nodeIdsOf, plansFor, specsOf } from "../provider/request/plan";
-import { statusOf } from "../provider/request/status";
-import { hasExternalIps, workerCount } from "../provider/request/workers";
+import type { Props } from "../schema/contract";
+import { whatIsKnown } from "../schema/unknowns";
+import type { RequestStatus } from "../schema/outputs";
+import { claimDefaults } from "../provider/rules/edit";
+import { nodeIdsOf, plansFor, specsOf } from "../provider/rules/plan";
+import { statusOf } from "../provider/rules/status";
+import { hasExternalIps, workerCount } from "../provider/rules/workers";
 
 const CREATE_TIME = "2030-01-01T00:00:00Z";
 

@@ -1,9 +1,9 @@
 /** Puts the inputs that a mock gets through the provider's own check. */
 import * as pulumi from "@pulumi/pulumi";
 import cloneDeepWith from "lodash/cloneDeepWith";
-import { UNKNOWN } from "../provider/contract";
-import type { Props } from "../provider/contract";
-import { createProviders } from "../provider/protocol";
+import { UNKNOWN } from "../schema/contract";
+import type { Props } from "../schema/contract";
+import { createProviders } from "../provider/pulumi/protocol";
 
 const providers = createProviders({
     connect: () => () => Promise.reject(new Error("Mocks make no call to the TPU API.")),

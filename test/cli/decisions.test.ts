@@ -4,8 +4,8 @@ import { backOffMs, outlookOf } from "../../src/cli/keep/outlook";
 import { reveal } from "../../src/cli/keep/secrets";
 import { formatStatus } from "../../src/client/errors";
 import { errors } from "../../src/emulator";
-import { UNKNOWN } from "../../src/provider/contract";
-import { died, NEXT_UP_REPLACES, stillWaiting } from "../../src/provider/messages";
+import { UNKNOWN } from "../../src/schema/contract";
+import { died, NEXT_UP_REPLACES, stillWaiting } from "../../src/provider/rules/messages";
 import { claim, other, tpu, urn } from "./support";
 
 const A = tpu("a").urn;

@@ -3,7 +3,7 @@ import { Watch } from "../../src/cli/keep/watch";
 import { connect } from "../../src/client/connect";
 import { endpointFor } from "../../src/client/endpoint";
 import { errors, startEmulator } from "../../src/emulator";
-import { createProviders } from "../../src/provider/protocol";
+import { createProviders } from "../../src/provider/pulumi/protocol";
 import { other, tpu } from "./support";
 
 const toEmulator = (identity) => connect(endpointFor(identity));

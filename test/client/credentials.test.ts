@@ -12,7 +12,7 @@ import { connect } from "../../src/client/connect";
 import { authenticator } from "../../src/client/credentials";
 import { endpointFor } from "../../src/client/endpoint";
 import { startEmulator } from "../../src/emulator";
-import { explain } from "../../src/provider/messages";
+import { explain } from "../../src/provider/rules/messages";
 
 const NAME = "projects/demo-project/locations/us-east5-b/queuedResources/q";
 const ACCOUNT = "robot@demo-project.iam.gserviceaccount.com";

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { errors } from "../../src/emulator";
-import { openState, STATE_VERSION } from "../../src/provider/state";
+import { openState, STATE_VERSION } from "../../src/provider/rules/state";
 import { DESTROY, open, until, UP } from "../support/e2e";
 
 const FIXTURES = join(__dirname, "..", "fixtures");

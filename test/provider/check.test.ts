@@ -1,4 +1,4 @@
-import { UNKNOWN } from "../../src/provider/contract";
+import { UNKNOWN } from "../../src/schema/contract";
 import { LOCATION, NODE, Stack, tpu, useFakeClock } from "../support/simulation";
 
 useFakeClock();

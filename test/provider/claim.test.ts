@@ -1,4 +1,4 @@
-import { newClaimId } from "../../src/provider/claim";
+import { newClaimId } from "../../src/provider/operations/claim";
 import { errors } from "../../src/emulator/errors";
 import { LOCATION, MINUTE, NODE, SECOND, Stack, tpu, useFakeClock } from "../support/simulation";
 

@@ -1,8 +1,8 @@
 // A new release of Google's client that adds a writable field fails here, until the field has a schema and a rule.
 import { protobuf } from "google-gax";
 import { messageType } from "../../src/client/protos";
-import { NODE_RULES, REQUEST_RULES, ruleFor } from "../../src/provider/fields";
-import { argsSchema, faultsOf } from "../../src/provider/input/schema";
+import { NODE_RULES, REQUEST_RULES, ruleFor } from "../../src/schema/fields";
+import { argsSchema, faultsOf } from "../../src/schema/schema";
 import { argumentPaths } from "../support/schemaPaths";
 
 /** Not marked as output only, but set by the service or by the URL. */

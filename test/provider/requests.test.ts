@@ -2,10 +2,10 @@
 import { TpuApi } from "../../src/client/api";
 import { connect } from "../../src/client/connect";
 import { startEmulator } from "../../src/emulator";
-import { parseArgs } from "../../src/provider/input/schema";
-import { mismatchedFields } from "../../src/provider/request/immutables";
-import { expectedNodeIds } from "../../src/provider/request/phase";
-import { plansFor } from "../../src/provider/request/plan";
+import { parseArgs } from "../../src/schema/schema";
+import { mismatchedFields } from "../../src/provider/rules/immutables";
+import { expectedNodeIds } from "../../src/provider/rules/phase";
+import { plansFor } from "../../src/provider/rules/plan";
 import { LOCATION, NODE, Stack, tpu, useFakeClock } from "../support/simulation";
 
 const DISK = "projects/demo-project/zones/us-east5-b/disks/data";

@@ -1,7 +1,7 @@
 // The constructor alone, under Pulumi's mocks.
 import * as pulumi from "@pulumi/pulumi";
 import * as tpu from "../../src";
-import { argsSchema } from "../../src/provider/input/schema";
+import { argsSchema } from "../../src/schema/schema";
 import { NODE } from "../support/simulation";
 
 const ARGS = { project: "demo-project", zone: "us-east5-b", node: NODE };

@@ -1,4 +1,4 @@
-import { argsSchema } from "../../src/provider/input/schema";
+import { argsSchema } from "../../src/schema/schema";
 
 function pathsIn(schema, path) {
     const { type, shape, element, innerType, in: before, out: after } = schema.def;

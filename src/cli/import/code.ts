@@ -1,6 +1,6 @@
 /** Writes an adoption as TypeScript. Whatever users put into a request stays text. */
 import camelCase from "lodash/camelCase";
-import { isObject } from "../../provider/json";
+import { isObject } from "../../schema/json";
 import type { Adoption } from "./adoption";
 
 const INDENT = "    ";

@@ -8,12 +8,12 @@ import omitBy from "lodash/omitBy";
 import pick from "lodash/pick";
 import set from "lodash/set";
 import type { NodeFields } from "../../client/types";
-import { CLAIM_LABEL } from "../../provider/contract";
-import type { Props } from "../../provider/contract";
-import { NODE_RULES } from "../../provider/fields";
-import type { Change } from "../../provider/fields";
-import { isEmpty } from "../../provider/input/shapes";
-import { isObject } from "../../provider/json";
+import { CLAIM_LABEL } from "../../schema/contract";
+import type { Props } from "../../schema/contract";
+import { NODE_RULES } from "../../schema/fields";
+import type { Change } from "../../schema/fields";
+import { isEmpty } from "../../schema/shapes";
+import { isObject } from "../../schema/json";
 
 const pathsThat = (change: Change): string[] => Object.keys(NODE_RULES).filter((path) => NODE_RULES[path] === change);
 

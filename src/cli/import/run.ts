@@ -1,8 +1,8 @@
 import { defaultFromEnv } from "../../client/environment";
-import type { Props } from "../../provider/contract";
-import { tryParse } from "../../provider/input/schema";
-import * as values from "../../provider/input/values";
-import { lookUp } from "../../provider/lookup";
+import type { Props } from "../../schema/contract";
+import { tryParse } from "../../schema/schema";
+import * as values from "../../schema/values";
+import { lookUp } from "../../provider/operations/lookup";
 import { adoptionOf } from "./adoption";
 import { toTypeScript } from "./code";
 

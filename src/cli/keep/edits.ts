@@ -1,11 +1,11 @@
 /** Reads a heal's preview for what the heal must not do: apply a pending edit, or give up a live TPU. */
 import { isDeepStrictEqual } from "node:util";
 import union from "lodash/union";
-import { nameIn, UNKNOWN } from "../../provider/contract";
-import type { Props } from "../../provider/contract";
-import { ruleFor } from "../../provider/fields";
-import type { Path } from "../../provider/fields";
-import { formatPath, isObject } from "../../provider/json";
+import { nameIn, UNKNOWN } from "../../schema/contract";
+import type { Props } from "../../schema/contract";
+import { ruleFor } from "../../schema/fields";
+import type { Path } from "../../schema/fields";
+import { formatPath, isObject } from "../../schema/json";
 import { find, isClaim, isTpu } from "./graph";
 import type { Resource } from "./graph";
 import type { Step } from "./world";

@@ -1,6 +1,6 @@
 /** The stack's state as a graph: its TPUs, their claims, and what depends on them. */
-import { CLAIM_TYPE, nameIn, QUEUED_RESOURCE_TYPE } from "../../provider/contract";
-import type { Props } from "../../provider/contract";
+import { CLAIM_TYPE, nameIn, QUEUED_RESOURCE_TYPE } from "../../schema/contract";
+import type { Props } from "../../schema/contract";
 
 /** A resource of an exported state. */
 export interface Resource {

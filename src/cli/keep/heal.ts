@@ -1,6 +1,6 @@
 /** One heal: a preview that must show no pending edit, then an `up` of the same targets. */
 import unset from "lodash/unset";
-import { nameIn } from "../../provider/contract";
+import { nameIn } from "../../schema/contract";
 import { objections } from "./edits";
 import { claimOf, dependentsOf, find, isClaim, isTpu, namesIn, targetsFor, tpusIn } from "./graph";
 import type { Resource } from "./graph";

@@ -3,7 +3,7 @@ import { addAbortListener } from "node:events";
 import prettyMs from "pretty-ms";
 import { formatStatus } from "../../client/errors";
 import { scaled } from "../../client/environment";
-import { nameIn } from "../../provider/contract";
+import { nameIn } from "../../schema/contract";
 import { find, namesIn, tpusIn } from "./graph";
 import type { Resource } from "./graph";
 import { heal } from "./heal";

@@ -3,7 +3,7 @@ import { kindOf } from "../../client/errors";
 import type { FaultKind } from "../../client/errors";
 import { scaled } from "../../client/environment";
 import type { Status } from "../../client/types";
-import { NEXT_UP_KEEPS, NEXT_UP_REPLACES, OUTCOME_UNKNOWN } from "../../provider/messages";
+import { NEXT_UP_KEEPS, NEXT_UP_REPLACES, OUTCOME_UNKNOWN } from "../../provider/rules/messages";
 
 /** A `"doubtful"` failure, such as a set-up command's, gets a few tries. */
 export type Outlook = "passing" | "doubtful" | "lasting";

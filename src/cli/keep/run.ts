@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { connect } from "../../client/connect";
 import { endpointFor } from "../../client/endpoint";
 import { scaled } from "../../client/environment";
-import { durationFault, durationMs } from "../../provider/input/values";
+import { durationFault, durationMs } from "../../schema/values";
 import { destroyTpus } from "./destroy";
 import { awaitCommand, awaitTime } from "./endings";
 import { Keeper } from "./keeper";

@@ -1,6 +1,6 @@
 import cloneDeepWith from "lodash/cloneDeepWith";
-import { isObject, leaves } from "../../provider/json";
-import { scrubber, SIGNATURE_KEY } from "../../provider/secrets";
+import { isObject, leaves } from "../../schema/json";
+import { scrubber, SIGNATURE_KEY } from "../../provider/rules/secrets";
 import { isTpu } from "./graph";
 import type { Resource } from "./graph";
 

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify, stripVTControlCharacters } from "node:util";
 import * as automation from "@pulumi/pulumi/automation";
-import { STOP_FILE_VARIABLE } from "../../provider/contract";
+import { STOP_FILE_VARIABLE } from "../../schema/contract";
 import type { Resource } from "./graph";
 import { reveal } from "./secrets";
 import { RunFailure, SIGINT } from "./world";

@@ -1,19 +1,19 @@
 /** Looks at the stack's TPUs through the API, and asks the provider's own diff what each one needs. */
 import { ApiError, isTransient } from "../../client/errors";
 import type { Status } from "../../client/types";
-import { contextsFor } from "../../provider/context";
-import type { Context, Host } from "../../provider/context";
-import type { Props } from "../../provider/contract";
-import { decide } from "../../provider/decide";
-import { parseArgs } from "../../provider/input/schema";
-import { observeAgain } from "../../provider/lifecycle/observe";
-import { observeState } from "../../provider/lifecycle/read";
-import { condition, failureOf, slicesNote, stepFailed, subject } from "../../provider/messages";
-import { closedWindow } from "../../provider/preflight";
-import { isDead, phaseOf } from "../../provider/request/phase";
-import type { Sighting } from "../../provider/request/phase";
-import { openState } from "../../provider/state";
-import type { Stored } from "../../provider/state";
+import { contextsFor } from "../../provider/actions/context";
+import type { Context, Host } from "../../provider/actions/context";
+import type { Props } from "../../schema/contract";
+import { decide } from "../../provider/rules/decide";
+import { parseArgs } from "../../schema/schema";
+import { observeAgain } from "../../provider/actions/observe";
+import { observeState } from "../../provider/operations/read";
+import { condition, failureOf, slicesNote, stepFailed, subject } from "../../provider/rules/messages";
+import { closedWindow } from "../../provider/operations/preflight";
+import { isDead, phaseOf } from "../../provider/rules/phase";
+import type { Sighting } from "../../provider/rules/phase";
+import { openState } from "../../provider/rules/state";
+import type { Stored } from "../../provider/rules/state";
 import { dependentsOf, find } from "./graph";
 import type { Resource } from "./graph";
 

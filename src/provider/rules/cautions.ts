@@ -1,0 +1,39 @@
+/** Arguments that are sent as they are, but are likely not to do what the user wants. */
+import type { NodeFields } from "../../client/types";
+import { specsOf } from "./plan";
+import type { Plan } from "./plan";
+import { workerCount } from "./workers";
+
+/** On these families a generic image boots, and then shows no accelerator. */
+const RUNTIMES = new Map([
+    ["v5litepod", "v2-alpha-tpuv5-lite"],
+    ["v5p", "v2-alpha-tpuv5"],
+    ["v6e", "v2-alpha-tpuv6e"],
+]);
+const GENERIC_RUNTIME = /^tpu-(vm(-v4)?|ubuntu\d+)-base$/;
+
+function nodeCautions(node: NodeFields & { schedulingConfig?: object }): (string | false | undefined)[] {
+    const runtime = RUNTIMES.get(node.acceleratorType?.split("-")[0] ?? "");
+    const writable = node.dataDisks?.some(({ mode, workerIds }) => mode !== "READ_ONLY" && workerIds?.length !== 1);
+    return [
+        node.schedulingConfig &&
+            "node.schedulingConfig is known to break queued requests. Set `spot` or `guaranteed` on the request in its place.",
+        runtime &&
+            GENERIC_RUNTIME.test(node.runtimeVersion ?? "") &&
+            `node.runtimeVersion: with "${node.runtimeVersion}", a ${node.acceleratorType} boots but shows no accelerator. Use "${runtime}".`,
+        node.metadata?.["startup-script"]?.includes("\r\n") &&
+            'node.metadata["startup-script"] has CRLF line ends, which break it on the TPU. It is sent as it is: save it with LF.',
+        writable &&
+            workerCount(node) > 1 &&
+            'node.dataDisks: a TPU with several workers takes only disks with mode "READ_ONLY".',
+    ];
+}
+
+export function cautions({ body }: Plan): string[] {
+    const specs = specsOf(body);
+    return [
+        specs.length > 1 &&
+            "tpu.nodeSpec has several entries. They are sent, but Google documents only one; for equal slices use `multiNodeParams`.",
+        ...specs.flatMap(({ node = {} }) => nodeCautions(node)),
+    ].filter((caution) => typeof caution === "string");
+}

@@ -1,0 +1,96 @@
+/** Compares what cannot change in place, by meaning: a default, a short name and its full path are all the same. */
+import { isDeepStrictEqual } from "node:util";
+import get from "lodash/get";
+import pickBy from "lodash/pickBy";
+import uniqWith from "lodash/uniqWith";
+import { idOf, projectOf, regionOf, zoneOf } from "../../client/names";
+import type { NetworkConfig, NodeFields, QueuedResource } from "../../client/types";
+import { NODE_RULES } from "../../schema/fields";
+import { durationMs, timeMs, withoutHost } from "../../schema/values";
+import { nodeIdsOf, specsOf } from "./plan";
+import type { Plan } from "./plan";
+
+/** By argument path. A field at its default is absent. */
+type Immutables = Record<string, unknown>;
+
+const NODE_PATHS = Object.keys(NODE_RULES).filter((path) => NODE_RULES[path] === "replace");
+
+const isSet = (value: unknown): boolean =>
+    Array.isArray(value) ? value.length > 0 : Boolean(value) && !/^(0|.*_UNSPECIFIED)$/.test(value as string);
+
+function networkMeaning(config: NetworkConfig, name: string): NetworkConfig {
+    const shorten = (path: string | undefined, scope: string): string | undefined => {
+        const short = withoutHost(path ?? "")
+            .replace(`projects/${projectOf(name)}/`, "")
+            .replace(scope, (found, at) => (at === 0 ? "" : found));
+        return short === "default" ? undefined : short;
+    };
+    const network = shorten(config.network, "global/networks/");
+    const subnetwork = shorten(config.subnetwork, `regions/${regionOf(zoneOf(name))}/subnetworks/`);
+    return pickBy({ ...config, network, subnetwork }, isSet);
+}
+
+function nodeMeaning(node: NodeFields, name: string): Immutables {
+    const spelled = {
+        ...node,
+        networkConfig: networkMeaning(node.networkConfig ?? {}, name),
+        networkConfigs: node.networkConfigs?.map((config) => networkMeaning(config, name)),
+    };
+    const values = NODE_PATHS.map((path): [string, unknown] => {
+        const value: unknown = get(spelled, path);
+        if (path === "serviceAccount.scope") return [path, [...new Set(value as string[] | undefined)].sort()];
+        if (path.endsWith("kmsKeyName"))
+            return [path, (value as string | undefined)?.replace(/\/cryptoKeyVersions\/1$/, "")];
+        return [path, value];
+    });
+    return pickBy(Object.fromEntries(values), isSet);
+}
+
+/** One value where all agree, so that a multislice equals its echo, which has a spec for each slice. */
+function merged(values: unknown[]): unknown {
+    return uniqWith(values, isDeepStrictEqual).length > 1 ? values : values[0];
+}
+
+function immutablesOf({ name, body }: Plan): Immutables {
+    const specs = specsOf(body)
+        .map((spec) => ({ spec, ids: nodeIdsOf(spec, idOf(name)), node: nodeMeaning(spec.node ?? {}, name) }))
+        .flatMap(({ ids, ...rest }) => ids.map((id) => ({ id, ...rest })))
+        .sort((a, b) => a.id.localeCompare(b.id));
+    const implied = body.spot ? "SPOT" : "STANDARD";
+    const fields = {
+        spot: body.spot && true,
+        bestEffort: body.bestEffort && true,
+        guaranteed: body.guaranteed && true,
+        "guaranteed.minDuration": durationMs(body.guaranteed?.minDuration),
+        "guaranteed.reserved": body.guaranteed?.reserved,
+        reservationName: withoutHost(body.reservationName ?? "").replace("/zones/", "/locations/"),
+        provisioningModel: body.provisioningModel === implied ? undefined : body.provisioningModel,
+        "runDuration.maxRunDuration": durationMs(body.runDuration?.maxRunDuration),
+        "runDuration.terminationTime": timeMs(body.runDuration?.terminationTime),
+        [specs.length > specsOf(body).length || specs.length > 1 ? "multiNodeParams" : "nodeId"]: specs.map(
+            ({ id }) => id,
+        ),
+        "multiNodeParams.workloadType": merged(specs.map(({ spec }) => spec.multiNodeParams?.workloadType)),
+        ...Object.fromEntries(NODE_PATHS.map((path) => [`node.${path}`, merged(specs.map(({ node }) => node[path]))])),
+    };
+    return pickBy(fields, isSet);
+}
+
+const differing = (a: Immutables, b: Immutables): string[] =>
+    Object.keys({ ...a, ...b }).filter((path) => !isDeepStrictEqual(a[path], b[path]));
+
+/** The immutable fields in which two requests of the same name differ. */
+export const changedFields = (before: Plan, after: Plan): string[] =>
+    differing(immutablesOf(before), immutablesOf(after));
+
+/** The immutable fields in which a live request, read whole, differs from a plan. */
+export function mismatchedFields(plan: Plan, live: QueuedResource): string[] {
+    // Get rewrites a multislice into plain specs, and the workload type goes with `multiNodeParams`.
+    const echoesSlices = specsOf(live).some((spec) => spec.multiNodeParams);
+    // It may also give the accelerator in both of its forms, of which a request can name only one.
+    const echoesBoth = specsOf(live).every(({ node }) => node?.acceleratorType && node.acceleratorConfig?.topology);
+    const otherForm = specsOf(plan.body)[0]?.node?.acceleratorType ? "node.acceleratorConfig" : "node.acceleratorType";
+    return changedFields(plan, { name: plan.name, body: live })
+        .filter((path) => echoesSlices || path !== "multiNodeParams.workloadType")
+        .filter((path) => !(echoesBoth && path.startsWith(otherForm)));
+}

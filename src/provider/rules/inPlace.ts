@@ -1,0 +1,115 @@
+/**
+ * The fields that change on a running node, taken apart into entries: a label, a metadata key, a tag, a disk, the
+ * description, the external IP switch. An update touches the entries that the program changed, and no others.
+ */
+import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import { idOf, zoneOf } from "../../client/names";
+import type { AttachedDisk, Node, NodeFields } from "../../client/types";
+import { withoutHost } from "../../schema/values";
+import { nodeIdsOf, specsOf } from "./plan";
+import type { Plan } from "./plan";
+
+type Entries = [key: string, value: unknown][];
+
+interface Field {
+    split(node: NodeFields): Entries;
+    join(entries: Entries): NodeFields;
+}
+
+const values = <T>(entries: Entries): T[] => entries.map(([, value]) => value as T);
+const scalar = (value: unknown): Entries => (value === undefined ? [] : [["", value]]);
+
+/** Without the project, which the service may give as a number. */
+export const diskKey = (sourceDisk: string): string => `${zoneOf(withoutHost(sourceDisk))}/${idOf(sourceDisk)}`;
+
+const map = (name: "labels" | "metadata"): Field => ({
+    split: (node) => Object.entries(node[name] ?? {}),
+    join: (entries) => ({ [name]: Object.fromEntries(entries) }),
+});
+
+/** By update mask. */
+const FIELDS: Record<string, Field> = {
+    labels: map("labels"),
+    metadata: map("metadata"),
+    tags: {
+        split: (node) => (node.tags ?? []).map((tag) => [tag, tag]),
+        join: (entries) => ({ tags: values<string>(entries) }),
+    },
+    dataDisks: {
+        split: (node) => (node.dataDisks ?? []).map((disk) => [diskKey(disk.sourceDisk), disk]),
+        join: (entries) => ({ dataDisks: values<AttachedDisk>(entries) }),
+    },
+    description: {
+        split: (node) => scalar(node.description),
+        join: (entries) => ({ description: values<string>(entries)[0] ?? "" }),
+    },
+    "networkConfig.enableExternalIps": {
+        split: (node) => scalar(node.networkConfig?.enableExternalIps),
+        join: (entries) => ({ networkConfig: { enableExternalIps: values<boolean>(entries)[0] ?? false } }),
+    },
+};
+
+export const diskMeaning = ({ mode, workerIds = [] }: AttachedDisk): unknown => [
+    mode === "READ_ONLY",
+    workerIds.toSorted(),
+];
+
+function meaning(path: string, entries: Entries): Map<string, unknown> {
+    if (path === "dataDisks") return new Map(entries.map(([key, disk]) => [key, diskMeaning(disk as AttachedDisk)]));
+    return new Map(entries.filter(([key, value]) => key || value));
+}
+
+/** Entries are named in state by a digest, as a tag or a disk may be secret. */
+export const entryId = (path: string, key: string): string =>
+    createHash("sha256").update(`${path}/${key}`).digest("hex").slice(0, 16);
+
+export const entryIds = (plan: Plan): string[] =>
+    specsOf(plan.body).flatMap(({ node = {} }) =>
+        Object.entries(FIELDS).flatMap(([path, field]) => field.split(node).map(([key]) => entryId(path, key))),
+    );
+
+/** The index of a node's spec. A lone spec takes all nodes: an adopted request may name them itself. */
+export function specIndexOf(plan: Plan, nodeId: string): number {
+    const specs = specsOf(plan.body);
+    return specs.length === 1 ? 0 : specs.findIndex((spec) => nodeIdsOf(spec, idOf(plan.name)).includes(nodeId));
+}
+
+export const nodeFieldsOf = (plan: Plan, nodeId: string): NodeFields =>
+    specsOf(plan.body)[specIndexOf(plan, nodeId)]?.node ?? {};
+
+/** The entries that were added, changed or removed. */
+export function changedEntryIds(before: Plan, after: Plan): string[] {
+    return specsOf(after.body).flatMap((spec) => {
+        const old = nodeFieldsOf(before, nodeIdsOf(spec, idOf(after.name))[0] ?? "");
+        return Object.entries(FIELDS).flatMap(([path, field]) => {
+            const [a, b] = [meaning(path, field.split(old)), meaning(path, field.split(spec.node ?? {}))];
+            const changed = [...new Set([...a.keys(), ...b.keys()])].filter(
+                (key) => !isDeepStrictEqual(a.get(key), b.get(key)),
+            );
+            return changed.map((key) => entryId(path, key));
+        });
+    });
+}
+
+export interface Patch {
+    node: Node;
+    paths: string[];
+}
+
+/** What sets or removes the `pending` entries on a live node and keeps all others. The API replaces a field whole. */
+export function patchFor(live: Node, wanted: NodeFields, pending: ReadonlySet<string>): Patch {
+    const patch: Patch = { node: { name: live.name }, paths: [] };
+    for (const [path, field] of Object.entries(FIELDS)) {
+        const isPending = ([key]: Entries[number]): boolean => pending.has(entryId(path, key));
+        const before = field.split(live);
+        const declared = new Map(field.split(wanted).filter(isPending));
+        const after = [
+            ...new Map([...before.filter((entry) => !isPending(entry) || declared.has(entry[0])), ...declared]),
+        ];
+        if (isDeepStrictEqual(meaning(path, before), meaning(path, after))) continue;
+        Object.assign(patch.node, field.join(after));
+        patch.paths.push(path);
+    }
+    return patch;
+}

@@ -1,0 +1,224 @@
+/** Faults that lie between arguments. They are found in the unparsed arguments, so that all faults show at once. */
+import sum from "lodash/sum";
+import uniqBy from "lodash/uniqBy";
+import { regionOf } from "../client/names";
+import { UNKNOWN } from "./contract";
+import type { ClaimFacts, Props } from "./contract";
+import type { Path } from "./fields";
+import { formatPath, isKnown, isObject, startsWith, unknownPaths } from "./json";
+import { formatFault, tryParse } from "./schema";
+import type { Fault } from "./schema";
+import { at, candidatesOf, isGiven, itemsAt, mayBeGiven, nodeField, specPaths } from "./sources";
+import type { Candidate, Source } from "./sources";
+import { durationMs, enumName, project, timeMs, zone } from "./values";
+
+const MAX_METADATA_KIB = 512;
+const MAX_FLEX_START_MS = 7 * 86_400_000;
+const POLICY_FORMS = ["validUntilDuration", "validUntilTime", "validAfterDuration", "validAfterTime", "validInterval"];
+
+type Defaults = Partial<Pick<ClaimFacts, "project" | "zone">>;
+
+const faultIf = (condition: unknown, path: Path, message: string): Fault[] => (condition ? [{ path, message }] : []);
+
+function atMostOne(args: Props, parent: Path, keys: string[], fix: string, given = isGiven): Fault[] {
+    const [first, ...others] = keys.filter((key) => given(at(args, [...parent, key]).value));
+    return others.map((key) => ({ path: [...parent, key], message: `cannot go with \`${first}\`. ${fix}` }));
+}
+
+const repeats = (sources: Source[], message: string): Fault[] =>
+    sources.flatMap(({ path, value }, index) =>
+        faultIf(isGiven(value) && sources.findIndex((other) => other.value === value) < index, path, message),
+    );
+
+function defaultFaults(args: Props, defaults: Defaults): Fault[] {
+    const fault = (key: "project" | "zone", variable: string): Fault[] => {
+        const value = defaults[key];
+        if (value === UNKNOWN || tryParse({ project, zone }[key], value)) return [];
+        const problem = value ? `is left out, and its default "${value}" is not a ${key}` : "is missing";
+        const message = `${problem}. Set it here, or run \`pulumi config set gcp:${key} ...\`, or export ${variable}.`;
+        return [{ path: [key], message }];
+    };
+    return [
+        ...(mayBeGiven(args.project) ? [] : fault("project", "GOOGLE_PROJECT")),
+        ...(mayBeGiven([args.zone, args.zones]) ? [] : fault("zone", "GOOGLE_ZONE")),
+    ];
+}
+
+function requestFaults(args: Props): Fault[] {
+    const isTier = (value: unknown): boolean => value === true || isObject(value);
+    const model = tryParse(enumName, args.provisioningModel);
+    const interval = (key: string): number | undefined =>
+        timeMs(at(args, ["queueingPolicy", "validInterval", key]).value);
+    const runMs = durationMs(at(args, ["runDuration", "maxRunDuration"]).value) ?? 0;
+    const zones = candidatesOf(args).flatMap(({ entry, zone }) => (entry ? [{ path: entry, value: zone }] : []));
+    return [
+        ...atMostOne(args, [], ["zones", "zone"], "Keep one of them."),
+        ...repeats(zones, "names a zone a second time. A zone can hold one entry."),
+        ...["node", "nodeId", "multiNodeParams", "multisliceParams"].flatMap((key) =>
+            atMostOne(args, [], ["tpu", key], "Move it into `tpu.nodeSpec`, or use the shorthand alone."),
+        ),
+        ...atMostOne(args, [], ["spot", "bestEffort", "guaranteed"], "A request has one tier.", isTier),
+        ...faultIf(
+            model === "STANDARD" && isTier(args.spot),
+            ["provisioningModel"],
+            "STANDARD cannot go with `spot`. Take one out.",
+        ),
+        ...faultIf(
+            model === "FLEX_START" && runMs > MAX_FLEX_START_MS,
+            ["runDuration", "maxRunDuration"],
+            'is over the flex-start limit. Ask for "7d" or less.',
+        ),
+        ...atMostOne(args, ["runDuration"], ["maxRunDuration", "terminationTime"], "Keep one of them."),
+        ...atMostOne(
+            args,
+            ["queueingPolicy"],
+            POLICY_FORMS,
+            "For a start and an end, use `validInterval: { startTime, endTime }`.",
+        ),
+        ...faultIf(
+            (interval("startTime") ?? 0) > (interval("endTime") ?? Infinity),
+            ["queueingPolicy", "validInterval"],
+            "starts after it ends. Swap the two times.",
+        ),
+        ...faultIf(
+            args.waitFor === "accepted" && isGiven(args.zones),
+            ["waitFor"],
+            '"accepted" cannot go with `zones`: nobody would cancel the losers. Use `zone`.',
+        ),
+        ...faultIf(
+            args.adopt === true && !mayBeGiven(args.queuedResourceId),
+            ["adopt"],
+            "needs `queuedResourceId`, the id of the request to take over.",
+        ),
+        ...faultIf(
+            args.adopt === true && isGiven(args.zones),
+            ["adopt"],
+            "cannot go with `zones`. Name the request's own `zone`.",
+        ),
+        ...faultIf(
+            mayBeGiven(args.tpu) && isKnown(args.tpu) && !mayBeGiven(at(args, ["tpu", "nodeSpec"]).value),
+            ["tpu", "nodeSpec"],
+            "is missing. Give a list with one node spec.",
+        ),
+    ];
+}
+
+function specFaults(args: Props): Fault[] {
+    const specs = specPaths(args);
+    const ids = specs.map((spec) => {
+        const sources = [["nodeId"], ["multiNodeParams", "nodeIdPrefix"], ["multisliceParams", "nodeIdPrefix"]];
+        return sources.map((field) => at(args, [...spec, ...field])).find(({ value }) => mayBeGiven(value));
+    });
+    return [
+        ...specs.flatMap((spec, index) => [
+            ...atMostOne(
+                args,
+                spec,
+                ["multiNodeParams", "multisliceParams", "nodeId"],
+                "Slices are named by `nodeIdPrefix`; keep one of the two.",
+            ),
+            ...faultIf(
+                specs.length > 1 && !ids[index] && isKnown(at(args, spec).value),
+                [...spec, "nodeId"],
+                "is missing. Each of several node specs needs an id of its own.",
+            ),
+        ]),
+        ...repeats(
+            ids.flatMap((id) => id ?? []),
+            "is the id of an earlier node spec. Give each its own.",
+        ),
+    ];
+}
+
+/** A path that names a zone or region works only there. */
+function placeFaults({ path, value }: Source, { zone, entry }: Candidate): Fault[] {
+    const place =
+        typeof value === "string"
+            ? /(?:^|\/)(?:zones|regions|locations)\/([a-z]+-[a-z0-9-]+)\//.exec(value)?.[1]
+            : undefined;
+    if (!zone || !place || place === zone || place === regionOf(zone)) return [];
+    const fix = entry
+        ? `Give ${formatPath(entry)} its own, as in { zone: "${zone}", ... }.`
+        : "Name one that is there.";
+    return [{ path, message: `is in ${place}, so it cannot work in ${zone}. ${fix}` }];
+}
+
+function parentFaults(args: Props, spec: Path, { zone }: Candidate, projectId: string | undefined): Fault[] {
+    const { path, value } = at(args, [...spec, "parent"]);
+    if (spec.length === 0 || typeof value !== "string" || !isGiven(value)) return [];
+    const [, owner = "", place] = /^projects\/([^/]+)\/locations\/([^/]+)$/.exec(value.trim()) ?? [];
+    const sameProject = !projectId || owner === projectId || /^\d+$/.test(owner) || /^\d+$/.test(projectId);
+    const wanted = `projects/${projectId ?? "PROJECT"}/locations/${zone ?? "ZONE"}`;
+    return faultIf(
+        !place || !sameProject || place !== (zone ?? place),
+        path,
+        `does not agree with ${wanted}. Leave it out: it is derived from \`project\` and \`zone\`.`,
+    );
+}
+
+function nodeFaults(args: Props, spec: Path, candidate: Candidate): Fault[] {
+    const field = (...path: Path): Source => nodeField(args, spec, candidate, path);
+    const layers = [spec, ...(candidate.entry ? [candidate.entry] : [])].map((path) => [...path, "node"]);
+    const unknowns = unknownPaths(args);
+    const inSight =
+        !layers.some((layer) => unknowns.some((unknown) => startsWith(layer, unknown))) && args.tpu !== UNKNOWN;
+    const lacks = (...keys: string[]): boolean => inSight && !keys.some((key) => mayBeGiven(field(key).value));
+    const within = (list: string, key: string): Source[] =>
+        itemsAt(args, field(list).path).map(({ path }) => at(args, [...path, key]));
+    const metadata = layers.flatMap((layer) => [at(args, [...layer, "metadata"]).value].filter(isObject));
+    const entries = Object.entries(Object.assign({}, ...metadata) as Props);
+    const metadataBytes = sum(entries.map(([key, value]) => Buffer.byteLength(key + String(value))));
+    return [
+        ...faultIf(
+            lacks("runtimeVersion"),
+            field("runtimeVersion").path,
+            'is missing. Name the TPU software, such as "v2-alpha-tpuv6e".',
+        ),
+        ...faultIf(
+            lacks("acceleratorType", "acceleratorConfig"),
+            field("acceleratorType").path,
+            'is missing. Name the TPU, such as "v6e-8", or give `acceleratorConfig`.',
+        ),
+        ...layers.flatMap((layer) => [
+            ...atMostOne(args, layer, ["acceleratorType", "acceleratorConfig"], "Keep one of them."),
+            ...atMostOne(args, layer, ["networkConfigs", "networkConfig"], "Move it into the list."),
+        ]),
+        ...faultIf(
+            metadataBytes > MAX_METADATA_KIB * 1024,
+            field("metadata").path,
+            `is over ${MAX_METADATA_KIB} KiB in all. Put the largest values in a bucket.`,
+        ),
+        ...repeats(within("dataDisks", "sourceDisk"), "names a disk a second time. Take it out."),
+        ...[
+            ...within("dataDisks", "sourceDisk"),
+            ...within("networkConfigs", "subnetwork"),
+            field("networkConfig", "subnetwork"),
+            field("bootDiskConfig", "customerEncryptionKey", "kmsKeyName"),
+            field("bootDiskConfig", "storagePool"),
+            field("schedulingConfig", "reservationName"),
+        ].flatMap((source) => placeFaults(source, candidate)),
+    ];
+}
+
+export function conflicts(args: Props, defaults: Defaults): Fault[] {
+    const projectId = tryParse(project, mayBeGiven(args.project) ? args.project : defaults.project);
+    const inZones = candidatesOf(args, defaults.zone).flatMap((candidate) => {
+        const reservations = [[...(candidate.entry ?? []), "reservationName"], ["reservationName"]].map((path) =>
+            at(args, path),
+        );
+        return [
+            ...reservations
+                .filter(({ value }) => mayBeGiven(value))
+                .slice(0, 1)
+                .flatMap((source) => placeFaults(source, candidate)),
+            ...specPaths(args).flatMap((spec) => [
+                ...parentFaults(args, spec, candidate, projectId),
+                ...nodeFaults(args, spec, candidate),
+            ]),
+        ];
+    });
+    return uniqBy(
+        [...defaultFaults(args, defaults), ...requestFaults(args), ...specFaults(args), ...inZones],
+        formatFault,
+    );
+}

@@ -1,0 +1,143 @@
+/** The shape of the arguments. Parsing gives them in the API's one spelling, and never what goes into state. */
+import { z } from "zod";
+import { UNKNOWN } from "./contract";
+import type { Props } from "./contract";
+import type { Path } from "./fields";
+import { formatPath, isObject, plain, startsWith, unknownPaths } from "./json";
+import { nodeSchema } from "./nodeSchema";
+import { list, object, optional } from "./shapes";
+import { duration, name, oneOf, project, resourceId, time, zone } from "./values";
+
+const MAX_SLICES = 256;
+export const MAX_ZONES = 64;
+
+const multiNodeParams = optional(
+    object({
+        nodeCount: z
+            .int()
+            .min(2, "must be 2 or more. For one slice, leave out `multiNodeParams`.")
+            .max(MAX_SLICES, `is over Google's limit of ${MAX_SLICES} slices. Declare several requests.`),
+        nodeIdPrefix: optional(resourceId),
+        workloadType: optional(oneOf(["THROUGHPUT_OPTIMIZED", "AVAILABILITY_OPTIMIZED"])),
+    }),
+);
+
+const nodeSpecFields = {
+    nodeId: optional(resourceId),
+    multiNodeParams,
+    multisliceParams: multiNodeParams,
+    node: optional(nodeSchema),
+};
+
+/** `true` means `{}`, and `false` no tier. */
+const tier = <T>(schema: z.ZodType<T, Props>): z.ZodOptional<z.ZodType<T | undefined>> =>
+    z
+        .union([z.boolean(), z.looseObject({})], "must be true or false, without quotes.")
+        .transform((value) => (value === true ? {} : value || undefined))
+        .pipe(schema.optional())
+        .optional();
+
+const zoneEntry = object({ zone, node: optional(nodeSchema), reservationName: optional(name) });
+
+export const argsSchema = object({
+    project: optional(project),
+    zone: optional(zone),
+    zones: optional(
+        list(
+            z.preprocess((entry) => (typeof entry === "string" ? { zone: entry } : entry), zoneEntry),
+            MAX_ZONES,
+        ),
+    ),
+    queuedResourceId: optional(resourceId),
+    tpu: optional(
+        object({ nodeSpec: optional(list(object({ parent: optional(name), ...nodeSpecFields }), MAX_SLICES)) }),
+    ),
+    ...nodeSpecFields,
+    spot: tier(object({})),
+    bestEffort: tier(object({})),
+    guaranteed: tier(object({ minDuration: duration.optional(), reserved: z.boolean().optional() })),
+    reservationName: optional(name),
+    provisioningModel: optional(oneOf(["STANDARD", "SPOT", "RESERVATION_BOUND", "FLEX_START"])),
+    runDuration: optional(object({ maxRunDuration: duration.optional(), terminationTime: time.optional() })),
+    queueingPolicy: optional(
+        object({
+            validUntilDuration: duration.optional(),
+            validUntilTime: time.optional(),
+            validAfterDuration: duration.optional(),
+            validAfterTime: time.optional(),
+            validInterval: optional(object({ startTime: time.optional(), endTime: time.optional() })),
+        }),
+    ),
+    waitFor: optional(z.enum(["active", "accepted"])),
+    onTimeout: optional(z.enum(["keep", "cancel"])),
+    onEnded: optional(z.enum(["replace", "keep"])),
+    adopt: z.boolean().optional(),
+    impersonateServiceAccount: optional(name.regex(/^[\w.+-]+@[\w.-]+$/, "is not a service account's email address.")),
+    skipPreflight: z.boolean().optional(),
+});
+
+export type Args = z.output<typeof argsSchema>;
+
+export interface Fault {
+    path: Path;
+    message: string;
+}
+
+export const formatFault = ({ path, message }: Fault): string => `${formatPath(path)}: ${message}`;
+
+/** The user's arguments among a resource's inputs. An `Output` of `undefined` may arrive as null. */
+export function argumentsOf(inputs: Props): Props {
+    const visible = Object.fromEntries(Object.entries(inputs).filter(([key]) => !key.startsWith("__")));
+    return JSON.parse(JSON.stringify(visible, (_, value: unknown) => value ?? undefined)) as Props;
+}
+
+const TYPE_NAMES: Record<string, string> = {
+    array: "a list, in [ ]",
+    boolean: "true or false, without quotes",
+    int: "a whole number",
+    number: "a number, without quotes",
+    object: "an object, in { }",
+    record: "an object, in { }",
+    string: "a string",
+};
+
+function describe(issue: z.core.$ZodRawIssue): string | undefined {
+    if (issue.code === "invalid_value")
+        return `must be one of ${issue.values.map((v) => `"${String(v)}"`).join(", ")}.`;
+    if (issue.code === "too_big") return `is over the limit of ${issue.maximum}.`;
+    if (issue.code === "too_small") return `must be at least ${issue.minimum}.`;
+    if (issue.code !== "invalid_type") return undefined;
+    const wanted = TYPE_NAMES[issue.expected] ?? issue.expected;
+    return (issue.input ?? undefined) === undefined ? `is missing. Give ${wanted}.` : `must be ${wanted}.`;
+}
+
+function toFaults(issue: z.core.$ZodIssue): Fault[] {
+    const path = issue.path as Path;
+    if (issue.code === "invalid_key") return [{ path, message: issue.issues[0]?.message ?? issue.message }];
+    if (issue.code !== "unrecognized_keys") return [{ path, message: issue.message }];
+    return issue.message.split("\n").map((message, index) => ({ path: [...path, issue.keys[index] ?? ""], message }));
+}
+
+/** Everything that is wrong with the shape of some arguments, leaving aside values that are not known yet. */
+export function faultsOf(schema: z.ZodType, args: Props): Fault[] {
+    const unknowns = unknownPaths(args);
+    // A duration or a time is judged whole, so an unknown inside it excuses it too.
+    const excused = ({ code, path }: z.core.$ZodIssue): boolean =>
+        !["unrecognized_keys", "invalid_key"].includes(code) &&
+        unknowns.some(
+            (unknown) => startsWith(path as Path, unknown) || (code === "custom" && startsWith(unknown, path as Path)),
+        );
+    const isShortEntry = ([key, index]: Path): boolean =>
+        key === "zones" && Array.isArray(args.zones) && index !== undefined && !isObject(args.zones[Number(index)]);
+    return (schema.safeParse(args, { error: describe }).error?.issues ?? [])
+        .filter((issue) => !excused(issue))
+        .flatMap(toFaults)
+        .map((fault) => (isShortEntry(fault.path) ? { ...fault, path: fault.path.slice(0, 2) } : fault));
+}
+
+/** For inputs that have passed the check, and hold no unknown. */
+export const parseArgs = (inputs: Props): Args => plain(argsSchema.parse(argumentsOf(inputs)));
+
+/** One value in the API's spelling, if it is known and well formed. */
+export const tryParse = <T>(schema: z.ZodType<T>, value: unknown): T | undefined =>
+    value === UNKNOWN ? undefined : schema.safeParse(value).data;

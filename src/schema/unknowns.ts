@@ -1,0 +1,38 @@
+/** What can be said of inputs that are not all known: at preview, or when the engine tries out a dependency's replace. */
+import cloneDeep from "lodash/cloneDeep";
+import unset from "lodash/unset";
+import { immutablesKey, UNKNOWN } from "./contract";
+import type { Props } from "./contract";
+import { ruleFor } from "./fields";
+import { formatPath, unknownPaths } from "./json";
+import { argumentsOf, parseArgs } from "./schema";
+import type { Args } from "./schema";
+import { at, candidatesOf } from "./sources";
+
+export interface Known {
+    /** Immutable arguments that may change. */
+    immutable: string[];
+    /** Whether anything that counts is unknown. */
+    partial: boolean;
+    /** The arguments without the unknown ones, if that leaves a request to compare. */
+    args?: Args;
+}
+
+/** With a granted zone, only its entry of `zones` counts. */
+export function whatIsKnown(inputs: Props, grantedZone: string | undefined): Known {
+    const args = cloneDeep(argumentsOf(inputs));
+    const entry = candidatesOf(args).find(({ zone }) => zone !== undefined && zone === grantedZone)?.entry;
+    if (entry) args.zones = [at(args, entry).value];
+
+    const rules = unknownPaths(args).map(ruleFor);
+    const markers = Object.keys(inputs).filter((key) =>
+        grantedZone ? [immutablesKey(), immutablesKey(grantedZone)].includes(key) : key.startsWith(immutablesKey()),
+    );
+    const fedOnlyInPlace = markers.length > 0 && markers.every((key) => inputs[key] !== UNKNOWN);
+    const replacing = rules.filter(({ change }) => change === "replace").map(({ field }) => formatPath(field));
+    const immutable = replacing.filter((path) => !(fedOnlyInPlace && ["node", "tpu", "zones"].includes(path)));
+    if (replacing.length > 0) return { immutable, partial: true };
+
+    for (const { field } of rules) unset(args, field);
+    return { immutable, partial: rules.length > 0, args: parseArgs(args) };
+}
