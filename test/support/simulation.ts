@@ -1,5 +1,6 @@
 // The provider against the emulator, with no socket and on a fake clock. The engine is played by `Stack` below,
-// which makes the calls that the real one makes; the end-to-end tests hold the provider to the real one.
+// which makes the calls that the real one makes; `e2e/replay.test.ts` holds it to that.
+import { setMaxListeners } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import { toHttp } from "../../src/client/calls";
 import { fromHttp } from "../../src/client/http";
@@ -19,6 +20,11 @@ const TIMINGS = {
     repairMs: 10_000,
 };
 
+const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
+const TYPES = { claim: "pulumi-nodejs:dynamic/tpu:Claim", queuedResource: "pulumi-nodejs:dynamic/tpu:QueuedResource" };
+
+/** How `steps`, `target` and `providerCalls` name a resource. */
+const keyOf = (kind, name) => (kind === "claim" ? `${name} claim` : name);
 const wire = (value) => (value === undefined ? value : JSON.parse(JSON.stringify(value)));
 const never = new Promise(() => {});
 
@@ -54,12 +60,18 @@ class Run {
     /** By resource: what was done to it, or in a preview, would be. */
     steps = {};
     deleting = new Set();
+    /** The creates, updates and deletes under way. */
+    operations = new Set();
+    /** Such as `"diff train"` or `"delete train claim"`. */
+    providerCalls = [];
     killed = false;
-    stopped = false;
+    stop = new AbortController();
     startMs = Date.now();
 
     constructor(stack, options) {
+        this.stack = stack;
         this.options = options;
+        setMaxListeners(0, this.stop.signal);
         this.death = new Promise((resolve) => (this.kill = () => resolve((this.killed = true))));
         let calls = 0;
         const transport = async (call) => {
@@ -74,11 +86,25 @@ class Run {
         };
         this.providers = createProviders({
             connect: () => transport,
-            log: (urn, level, text) => this.logs.push({ urn, level, text }),
+            log: (urn, level, text) => this.killed || this.logs.push({ urn, level, text }),
             flush: async () => {},
+            stop: this.stop.signal,
+            readStack: async () => (stack.unreadable ? undefined : stack.export(this.operations)),
             sleep: (ms) => (this.killed ? never : new Promise((resolve) => setTimeout(resolve, ms))),
             stopRequested: () => this.stopped,
         });
+    }
+
+    get stopped() {
+        return this.stop.signal.aborted;
+    }
+
+    set stopped(stopped) {
+        if (stopped) this.stop.abort();
+    }
+
+    isTarget(kind, name) {
+        return this.options.target?.includes(keyOf(kind, name)) ?? true;
     }
 
     get ok() {
@@ -94,10 +120,22 @@ class Run {
     }
 
     /** Nothing that a provider answers after the kill is recorded. */
-    async call(kind, method, ...args) {
+    async call(kind, name, method, ...args) {
+        this.providerCalls.push(`${method} ${keyOf(kind, name)}`);
         const result = this.providers[kind][method](...wire(args));
         await result.catch(() => {});
         return this.killed ? never : wire(await result);
+    }
+
+    /** A call that the engine notes in the state as pending until it is answered. */
+    async operate(type, kind, name, inputs, method, ...args) {
+        const operation = { type, resource: { urn: this.stack.urn(kind, name), type: TYPES[kind], inputs } };
+        this.operations.add(operation);
+        try {
+            return await this.call(kind, name, method, ...args);
+        } finally {
+            this.operations.delete(operation);
+        }
     }
 }
 
@@ -105,8 +143,49 @@ export class Stack {
     state = { claim: {}, queuedResource: {} };
     defaults = { project: "demo-project", zone: "" };
 
-    constructor(options = {}) {
-        this.emulator = createEmulator({ ...options, timings: { ...TIMINGS, ...options.timings } });
+    /** Creates that were killed. They outlive later runs. */
+    pendingCreates = [];
+    /** The provider cannot read the stack's state. */
+    unreadable = false;
+
+    constructor(options = {}, { name = "test", emulator } = {}) {
+        this.name = name;
+        this.emulator = emulator ?? createEmulator({ ...options, timings: { ...TIMINGS, ...options.timings } });
+    }
+
+    /** Another stack of the same project, on the same emulator. */
+    sibling(name = "other") {
+        return new Stack({}, { name, emulator: this.emulator });
+    }
+
+    urn(kind, name) {
+        return `urn:pulumi:${this.name}::app::${TYPES[kind]}::${name}`;
+    }
+
+    /** The deployment that `pulumi stack export` prints. */
+    export(underWay = []) {
+        const resources = Object.keys(TYPES).flatMap((kind) =>
+            Object.entries(this.state[kind]).map(([name, { id, inputs, outputs, pendingReplacement }]) => ({
+                urn: this.urn(kind, name),
+                type: TYPES[kind],
+                id,
+                inputs,
+                outputs,
+                pendingReplacement,
+            })),
+        );
+        return wire({ resources, pending_operations: [...underWay, ...this.pendingCreates] });
+    }
+
+    /** `pulumi state move`, of a queued resource and, if asked, its claim. */
+    move(name, to, { withClaim = false } = {}) {
+        if (!withClaim) this.state.queuedResource[name].detached = true;
+        for (const kind of withClaim ? Object.keys(TYPES) : ["queuedResource"]) {
+            if (this.state[kind][name]) to.state[kind][name] = this.state[kind][name];
+            delete this.state[kind][name];
+        }
+        this.pendingCreates = [];
+        to.pendingCreates = [];
     }
 
     outputs(name = "train") {
@@ -131,6 +210,8 @@ export class Stack {
 
     up(program, options = {}) {
         return this.run(options, async (run) => {
+            if (options.refresh) await this.readAll(run);
+            if (!run.ok) return;
             await this.each(run, Object.entries(program), ([name, entry]) => this.register(run, name, entry));
             if (run.ok) await this.deleteAll(run, (name) => !(name in program));
         });
@@ -141,31 +222,29 @@ export class Stack {
     }
 
     destroy(options = {}) {
-        return this.run(options, (run) => this.deleteAll(run, () => true));
+        return this.run(options, async (run) => {
+            if (options.refresh) await this.readAll(run);
+            if (run.ok) await this.deleteAll(run, () => true);
+        });
     }
 
     refresh(options = {}) {
-        const held = Object.entries(this.state.queuedResource).filter(([, old]) => !old.pendingReplacement);
-        return this.run(options, (run) =>
-            this.each(run, held, async ([name, old]) => {
-                const {
-                    id,
-                    props,
-                    inputs = old.inputs,
-                } = await run.call("queuedResource", "read", old.id, old.outputs);
-                if (!id) return void delete this.state.queuedResource[name];
-                await run.call("queuedResource", "diff", id, props, old.inputs);
-                this.state.queuedResource[name] = { id, inputs, outputs: props };
-            }),
-        );
+        if (options.clearPendingCreates) this.pendingCreates = [];
+        return this.run(options, (run) => this.readAll(run));
     }
 
-    /** `during` pairs a delay with something that happens then. `killAt(call, "before" | "after", count)` picks the kill. */
+    /**
+     * `during` pairs a delay with something that happens then. `killAt(call, "before" | "after", count)` picks the kill.
+     * `replace` and `target` list resources, and a claim is `"train claim"`. `refresh` is the flag of that name.
+     */
     async run(options, work) {
         const run = new Run(this, options);
         const timers = (options.during ?? []).map(([ms, event]) => setTimeout(() => event(run), ms));
         await drive(Promise.race([work(run), run.death]));
         timers.forEach(clearTimeout);
+        this.pendingCreates.push(...[...run.operations].filter(({ type }) => type === "creating"));
+        // The provider of a killed run reaches nothing any more, and this ends its timers.
+        if (run.killed) run.stop.abort();
         run.tookMs = Date.now() - run.startMs;
         return run;
     }
@@ -174,10 +253,24 @@ export class Stack {
         await Promise.all(items.map((item) => work(item).catch((error) => run.errors.push(error.message))));
     }
 
+    async readAll(run) {
+        const held = Object.keys(TYPES).flatMap((kind) =>
+            Object.entries(this.state[kind])
+                .filter(([name, old]) => !old.pendingReplacement && run.isTarget(kind, name))
+                .map(([name, old]) => ({ kind, name, old })),
+        );
+        await this.each(run, held, async ({ kind, name, old }) => {
+            const { id, props, inputs = old.inputs } = await run.call(kind, name, "read", old.id, old.outputs);
+            if (!id) return void delete this.state[kind][name];
+            await run.call(kind, name, "diff", id, props, old.inputs);
+            this.state[kind][name] = { id, inputs, outputs: props, detached: old.detached };
+        });
+    }
+
     async register(run, name, { args, options }) {
         const zones = Array.isArray(args.zones) ? args.zones.map((entry) => entry?.zone ?? entry) : args.zones;
-        const facts = (type) => ({
-            urn: `urn:pulumi:test::app::pulumi-nodejs:dynamic/tpu:${type}::${name}`,
+        const facts = (kind) => ({
+            urn: this.urn(kind, name),
             identity: { impersonate: args.impersonateServiceAccount },
             ...options,
         });
@@ -190,18 +283,19 @@ export class Stack {
             zones,
             queuedResourceId,
             ...defaults,
-            __program: facts("Claim"),
+            __program: facts("claim"),
         });
-        const unknown = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
+        if (!run.isTarget("queuedResource", name)) return;
+        if (!claim) throw new Error(`${name} depends on its claim, which was not specified in --target list.`);
         const {
             defaultProject,
             defaultZone,
-            locations = unknown,
-            unlistable = unknown,
-            names = unknown,
+            locations = UNKNOWN,
+            unlistable = UNKNOWN,
+            names = UNKNOWN,
         } = claim.outputs;
         const __claim = {
-            id: claim.id ?? unknown,
+            id: claim.id ?? UNKNOWN,
             project: defaultProject,
             zone: defaultZone,
             locations,
@@ -212,39 +306,40 @@ export class Stack {
             __immutables: true,
             ...args,
             __claim,
-            __program: facts("QueuedResource"),
+            __program: facts("queuedResource"),
         });
         if (!run.options.dryRun) this.onSettled?.(name, run);
     }
 
     async step(run, kind, name, goal) {
         const old = this.state[kind][name];
+        if (!run.isTarget(kind, name)) return old;
         const forced = kind === "queuedResource" && run.options.replace?.includes(name);
         const check = async (olds) => {
-            const { inputs, failures } = await run.call(kind, "check", olds, goal);
+            const { inputs, failures } = await run.call(kind, name, "check", olds, goal);
             if (failures.length > 0) throw new Error(failures.map(({ reason }) => reason).join("\n"));
             return inputs;
         };
         let inputs = await check(old && !forced ? old.inputs : {});
         let action = old ? "replace" : "create";
         if (old && !forced) {
-            const diff = await run.call(kind, "diff", old.id, old.outputs, inputs);
+            const diff = await run.call(kind, name, "diff", old.id, old.outputs, inputs);
             const changed = diff.changes ?? !isDeepStrictEqual(old.inputs, inputs);
             if ((changed && diff.replaces?.length) || old.pendingReplacement) inputs = await check({});
             else action = changed || old.failed ? "update" : "same";
         }
-        if (kind === "queuedResource" || action !== "same")
-            run.steps[kind === "claim" ? `${name} claim` : name] = action;
+        if (kind === "queuedResource" || action !== "same") run.steps[keyOf(kind, name)] = action;
         if (run.options.dryRun)
             return action === "same" ? old : { id: action === "update" ? old.id : undefined, outputs: inputs };
-        if (action === "same") return Object.assign(old, { inputs });
+        if (action === "same") return Object.assign(old, { inputs, detached: undefined });
         if (action === "replace" && !old.pendingReplacement) {
             await this.delete(run, kind, name);
             old.pendingReplacement = true;
         }
         try {
             const args = action === "update" ? ["update", old.id, old.outputs, inputs] : ["create", inputs];
-            const { id = old.id, outs } = await run.call(kind, ...args);
+            const type = action === "update" ? "updating" : "creating";
+            const { id = old.id, outs } = await run.operate(type, kind, name, inputs, ...args);
             return (this.state[kind][name] = { id, inputs, outputs: outs });
         } catch (error) {
             if (error.id)
@@ -262,13 +357,27 @@ export class Stack {
         const { id, inputs, outputs, pendingReplacement } = this.state[kind][name];
         if (pendingReplacement || inputs.__program.retained || run.options.dryRun) return;
         if (kind === "queuedResource") run.deleting.add(name);
-        await run.call(kind, "delete", id, outputs);
+        await run.operate("deleting", kind, name, inputs, "delete", id, outputs);
         run.deleting.delete(name);
     }
 
+    /** Before it deletes a target, the engine asks whether each dependent would be replaced without it. */
+    async diffDependents(run, doomed) {
+        const dependents = Object.entries(this.state.queuedResource).filter(
+            ([name, old]) => doomed(name) && !old.detached && this.state.claim[name] && run.isTarget("claim", name),
+        );
+        await this.each(run, dependents, async ([name, { id, inputs, outputs }]) => {
+            await run.call("queuedResource", name, "diff", id, outputs, { ...inputs, __claim: UNKNOWN });
+            if (!run.isTarget("queuedResource", name))
+                throw new Error(`${name} would be destroyed, but was not specified in --target list.`);
+        });
+    }
+
     async deleteAll(run, doomed) {
+        if (run.options.target) await this.diffDependents(run, doomed);
         for (const kind of ["queuedResource", "claim"]) {
-            await this.each(run, run.ok ? Object.keys(this.state[kind]).filter(doomed) : [], async (name) => {
+            const names = Object.keys(this.state[kind]).filter((name) => doomed(name) && run.isTarget(kind, name));
+            await this.each(run, run.ok ? names : [], async (name) => {
                 if (kind === "queuedResource") run.steps[name] = "delete";
                 await this.delete(run, kind, name);
                 if (!run.options.dryRun) delete this.state[kind][name];
