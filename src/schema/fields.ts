@@ -65,6 +65,17 @@ export const REQUEST_RULES: Record<string, Change> = {
     skipPreflight: "setting",
 };
 
+/** The request's own terms: arguments that are sent beside `tpu`, under the same key. */
+export const TERM_KEYS = [
+    "spot",
+    "bestEffort",
+    "guaranteed",
+    "reservationName",
+    "provisioningModel",
+    "runDuration",
+    "queueingPolicy",
+] as const;
+
 export interface Rule {
     change: Change;
     /** The input that the rule is about: the path asked for, or the start of it. */

@@ -77,6 +77,7 @@ export const argsSchema = object({
 });
 
 export type Args = z.output<typeof argsSchema>;
+export type NodeValues = z.output<typeof nodeSchema>;
 
 export interface Fault {
     path: Path;
@@ -137,6 +138,30 @@ export function faultsOf(schema: z.ZodType, args: Props): Fault[] {
 
 /** For inputs that have passed the check, and hold no unknown. */
 export const parseArgs = (inputs: Props): Args => plain(argsSchema.parse(argumentsOf(inputs)));
+
+/** Deletes the value at a path, or else the object that lacks it. A list keeps a hole, so later paths stay true. */
+function drop(holder: unknown, [step, ...rest]: Path): Path {
+    if (typeof holder !== "object" || holder === null || step === undefined) return [];
+    const key = Array.isArray(holder) ? Number(Object.keys(holder)[Number(step)]) : step;
+    if (!Object.hasOwn(holder, key)) return [];
+    const inner = drop(Reflect.get(holder, key), rest);
+    if (inner.length === 0) Reflect.deleteProperty(holder, key);
+    return [key, ...inner];
+}
+
+/** For stored inputs, which another release may have written. What does not parse is dropped, and named by its path. */
+export function readArgs(inputs: Props): { args: Args; dropped: string[] } {
+    const kept = argumentsOf(inputs);
+    const dropped: string[] = [];
+    for (;;) {
+        const withoutHoles = JSON.stringify(kept, (_, value: unknown) =>
+            Array.isArray(value) ? value.flat(0) : value,
+        );
+        const { data, error } = argsSchema.safeParse(JSON.parse(withoutHoles));
+        if (data) return { args: plain(data), dropped };
+        dropped.push(formatPath(drop(kept, error.issues.flatMap(toFaults)[0]?.path ?? [])));
+    }
+}
 
 /** One value in the API's spelling, if it is known and well formed. */
 export const tryParse = <T>(schema: z.ZodType<T>, value: unknown): T | undefined =>
