@@ -5,10 +5,10 @@ import { Service } from "./service";
 import * as lifecycle from "./state/lifecycle";
 import { removeNode, setNodeState } from "./state/nodes";
 import { Request, Slice } from "./state/records";
-import { viewNodes, viewRequest } from "./state/views";
+import { Sight, sightOf, viewNodes, viewRequest, WHOLE } from "./state/views";
 import { World } from "./state/world";
 import { answer } from "./transport/rest";
-import { EmulatorControls } from "./types";
+import { EmulatorControls, ViewOptions } from "./types";
 
 function only<T extends { name: string }>(kind: string, id: string, candidates: Iterable<T>): T {
     const [match, ...others] = [...candidates].filter(({ name }) => name === id || name.split("/")[5] === id);
@@ -34,13 +34,17 @@ export function controlsOf(service: Service): EmulatorControls {
         const existing = [...current().places.values()].map((place) => place.slice).filter(({ node }) => node);
         return only("node", nodeId, existing);
     };
+    const sightFor = (options?: ViewOptions): Sight => ({ ...sightOf(current()), ...(options?.whole && WHOLE) });
 
     return {
         configure: (options) => current().configure(options),
         advance: (ms) => world.advance(ms),
 
-        queuedResources: () => copy([...current().requests.values()].map((each) => viewRequest(world, each))),
-        nodes: () => copy(viewNodes(world, current().requests.values())),
+        queuedResources(options) {
+            const sight = sightFor(options);
+            return copy([...world.requests.values()].map((each) => viewRequest(sight, each)));
+        },
+        nodes: (options) => copy(viewNodes(sightFor(options), world.requests.values())),
         submissions: () => copy(world.submissions),
         calls: () => copy(world.calls),
         transitions: () => copy(current().transitions),

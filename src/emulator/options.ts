@@ -18,8 +18,30 @@ export interface Timings {
 
 /** What Google does not document. Code that must work against the real service should pass with either value. */
 export interface Behaviour {
-    /** A request's node specs show their labels. Nodes always do. @default true */
+    /** A request's node specs show their labels. @default true */
     echoLabels: boolean;
+    /** A request's node specs show their metadata. @default true */
+    echoMetadata: boolean;
+    /** When a request shows `createTime`; `"granted"` is from PROVISIONING on. @default "always" */
+    echoCreateTime: "always" | "granted" | "never";
+    /** With `false`, a `nodeId` equal to the request's id is left out, and a multislice is echoed as sent. @default true */
+    echoNodeId: boolean;
+    /** A request's node specs gain the defaults that a node gains. @default false */
+    echoAddsDefaults: boolean;
+    /** A node shows its labels. UpdateNode replaces them whole either way. @default true */
+    nodeShowsLabels: boolean;
+    /** A node shows its metadata. UpdateNode replaces it whole either way. @default true */
+    nodeShowsMetadata: boolean;
+    /** A node shows `health`. @default true */
+    nodeShowsHealth: boolean;
+    /** A request shows `stateInitiator`. @default true */
+    showInitiator: boolean;
+    /** Lists show requests and nodes as they were this long ago, but no earlier than when the lag began. @default 0 */
+    listLagMs: number;
+    /** Get of a request answers NOT_FOUND for this long after its create arrived. @default 0 */
+    getLagMs: number;
+    /** A create whose operation fails first shows a CREATING request for `creatingMs`. @default false */
+    createFailsLate: boolean;
     /** UpdateNode also changes the node spec in the request. @default false */
     updateShowsInRequest: boolean;
     /** The replacement of a slice keeps what UpdateNode changed. @default false */

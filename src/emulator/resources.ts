@@ -76,6 +76,7 @@ export interface QueuedResourceBody {
     };
 }
 
+/** `behaviour.echoCreateTime` and `behaviour.echoNodeId` can take `createTime` and `nodeId` out of a reply. */
 export interface QueuedResource extends QueuedResourceBody {
     name: string;
     createTime: string;

@@ -63,6 +63,11 @@ export interface RestResponse {
     body: unknown;
 }
 
+export interface ViewOptions {
+    /** Shows all that is held, whatever `behaviour` hides from replies or adds to them. @default false */
+    whole?: boolean;
+}
+
 /**
  * An emulator without a socket. `id` is a request's id or full name, and `nodeId` a node's. A control throws if its
  * target does not exist, or if a bare id is in use in several zones.
@@ -73,10 +78,10 @@ export interface EmulatorControls {
     /** Moves the clock forward. */
     advance(ms: number): void;
 
-    /** Every request of every project and zone, oldest first, as Get returns it. */
-    queuedResources(): QueuedResource[];
+    /** Every request of every project and zone, oldest first, as Get returns it but with no `getLagMs`. */
+    queuedResources(options?: ViewOptions): QueuedResource[];
     /** Every node, as Get returns it. */
-    nodes(): Node[];
+    nodes(options?: ViewOptions): Node[];
     /** Every create that made a request, in order, with its body in v2alpha1 spelling and nothing added. */
     submissions(): Submission[];
     calls(): Call[];

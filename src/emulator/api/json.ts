@@ -5,8 +5,16 @@ export type JsonObject = Record<string, unknown>;
 export const isObject = (value: unknown): value is JsonObject =>
     typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** Not `structuredClone`: under jest its results belong to another realm, and fail strict comparisons. */
-export const copy = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
+/**
+ * Copies JSON and shares its strings, which may be large. Not `structuredClone`: under jest its results belong to
+ * another realm, and fail strict comparisons.
+ */
+export function copy<T>(value: T): T {
+    if (Array.isArray(value)) return value.map(copy) as T;
+    if (!isObject(value)) return value;
+    const fields = Object.entries(value).filter(([, item]) => item !== undefined);
+    return Object.fromEntries(fields.map(([name, item]) => [name, copy(item)])) as T;
+}
 
 export const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 export const camelCase = (name: string): string => name.replace(/_([a-z])/g, (_, c: string) => c.toUpperCase());

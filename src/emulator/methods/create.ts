@@ -63,6 +63,7 @@ function newRequest(context: Context, body: QueuedResourceBody, slices: Slice[])
         projectNumber: world.numberOf(project),
         version: call.version,
         createTime: world.nextCreateTime(),
+        createdMs: world.nowMs,
         echo,
         slices,
         validAfterMs: start ? Date.parse(start) : world.nowMs + durationMs(validAfterDuration),
@@ -99,6 +100,12 @@ export function createQueuedResource(given: Context): Operation {
     };
     const unfit = body.provisioningModel === "FLEX_START" && slices.find((slice) => !slice.accelerator.flexStart);
     const error = blockingFault(context) ?? (unfit ? errors.noFlexStart(unfit.accelerator.type, zone) : undefined);
-    if (error && world.settings.behaviour.failedCreateLeavesRequest) fail(world, submit(), error);
+    const { createFailsLate, failedCreateLeavesRequest } = world.settings.behaviour;
+    if (error && createFailsLate) {
+        const [operation, finishCreate] = world.operations.start(context.name, "create", call.version, error);
+        submit({ finishCreate, refusal: error });
+        return operation;
+    }
+    if (error && failedCreateLeavesRequest) fail(world, submit(), error);
     return operate(context, "create", (finishCreate) => submit({ finishCreate }), error);
 }

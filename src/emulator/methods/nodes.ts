@@ -8,10 +8,10 @@ import { suspend } from "../state/lifecycle";
 import * as nodes from "../state/nodes";
 import { EMPTY, respondWith } from "../state/operations";
 import { Request, Slice } from "../state/records";
-import { viewNode, viewNodes } from "../state/views";
+import { sightOf, viewNode, viewNodes } from "../state/views";
 import { Context, found } from "./context";
 import { operate } from "./operate";
-import { listable, page } from "./paging";
+import { listable, listSight, page } from "./paging";
 import { checkMutableFields } from "./validate";
 
 type Change = (wanted: NodeTemplate, current: NodeTemplate) => NodeTemplate;
@@ -34,13 +34,13 @@ const CHANGES = new Map<string, Change>([
 
 function placeOf({ world, name }: Context): { request: Request; slice: Slice; node: Node } {
     const place = found(name, world.places.get(name));
-    return { ...place, node: found(name, viewNode(world, place.slice)) };
+    return { ...place, node: found(name, viewNode(sightOf(world), place.slice)) };
 }
 
 export const getNode = (context: Context): Node => placeOf(context).node;
 
 export const listNodes = (context: Context): object =>
-    page(context, "nodes", viewNodes(context.world, listable(context)));
+    page(context, "nodes", viewNodes(listSight(context), listable(context)));
 
 function changeOf({ call }: Context): (current: NodeTemplate) => NodeTemplate {
     const wanted = stored(NODE, parse(NODE, call.body ?? {}, call.version, "node"));
@@ -67,7 +67,7 @@ export function updateNode(context: Context): Operation {
                 if (slice.node?.id !== node.id) return finish({ error: errors.notFound(name) });
                 if (slice.node.state !== "READY") return finish({ error: errors.updateRefused(slice.node.state) });
                 nodes.updateNode(request, slice, change);
-                finish(respondWith("Node", slice.node));
+                finish(respondWith("Node", { ...viewNode(sightOf(world), slice) }));
             },
         ),
     );

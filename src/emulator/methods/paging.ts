@@ -1,11 +1,14 @@
 import { demand } from "../api/refusal";
 import { Request } from "../state/records";
+import { Sight, sightOf } from "../state/views";
 import { Context } from "./context";
+
+export const listSight = ({ world }: Context): Sight => sightOf(world, world.settings.behaviour.listLagMs);
 
 /** The requests that a list may show. */
 export function listable({ world, project, zone }: Context): Request[] {
     const { barredZones } = world.settings;
-    return [...world.requests.values()].filter(
+    return [...world.listed()].filter(
         (request) =>
             request.project === project && (zone === "-" ? !barredZones.includes(request.zone) : request.zone === zone),
     );

@@ -4,17 +4,25 @@ import { startDeleting } from "../state/lifecycle";
 import { setNodeState } from "../state/nodes";
 import { EMPTY, Finish, respondWith } from "../state/operations";
 import { Request } from "../state/records";
-import { viewRequest } from "../state/views";
+import { sightOf, viewRequest } from "../state/views";
 import { Context, found } from "./context";
 import { operate } from "./operate";
-import { listable, page } from "./paging";
+import { listable, listSight, page } from "./paging";
 
 const requestOf = ({ world, name }: Context): Request => found(name, world.requests.get(name));
 
-export const getQueuedResource = (context: Context): QueuedResource => viewRequest(context.world, requestOf(context));
+export function getQueuedResource(context: Context): QueuedResource {
+    const { world, name } = context;
+    const request = requestOf(context);
+    const { getLagMs } = world.settings.behaviour;
+    const tooNew = getLagMs > 0 && world.nowMs < request.createdMs + getLagMs;
+    return found(name, tooNew ? undefined : viewRequest(sightOf(world), request));
+}
 
-export const listQueuedResources = (context: Context): object =>
-    page(context, "queuedResources", listable(context), (request) => viewRequest(context.world, request));
+export function listQueuedResources(context: Context): object {
+    const sight = listSight(context);
+    return page(context, "queuedResources", listable(context), (request) => viewRequest(sight, request));
+}
 
 function mayDelete({ world, call }: Context, state: string): boolean {
     if (["ACCEPTED", "WAITING_FOR_RESOURCES", "SUSPENDED", "FAILED"].includes(state)) return true;
@@ -54,7 +62,7 @@ export function resetQueuedResource(context: Context): Operation {
             () => world.settings.timings.updatingMs,
             () => {
                 move("RESTARTING", "READY");
-                finish(respondWith("QueuedResource", viewRequest(world, request)));
+                finish(respondWith("QueuedResource", viewRequest(sightOf(world), request)));
             },
         );
     };

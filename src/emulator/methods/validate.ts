@@ -86,7 +86,7 @@ function nodeIdsOf(context: Context, { nodeId, multiNodeParams }: NodeSpec, acce
 }
 
 function slicesOfSpec(context: Context, spec: NodeSpec): Slice[] {
-    const { parent, node } = spec;
+    const { parent, node, multiNodeParams } = spec;
     demand(parent && node, "node_spec needs both parent and node");
     const { project, zone } = parseName(parent);
     // Callers know their project's real number, which is not the one made up here.
@@ -100,11 +100,10 @@ function slicesOfSpec(context: Context, spec: NodeSpec): Slice[] {
     const accelerator = acceleratorOf(context, node);
     checkMutableFields(node, zone, accelerator);
 
-    const multislice = !!spec.multiNodeParams;
     return nodeIdsOf(context, spec, accelerator).map((nodeId) => {
         checkId(context, "node_id", nodeId);
         const name = `${context.parent}/nodes/${nodeId}`;
-        return { nodeId, name, accelerator, multislice, template: node, updates: {} };
+        return { nodeId, name, accelerator, multiNodeParams, template: node, updates: {} };
     });
 }
 

@@ -10,7 +10,10 @@ export class Agenda {
     /** No step is due before this, so most calls look at none. */
     private quietUntilMs = Infinity;
 
-    constructor(public nowMs: number) {}
+    constructor(
+        public nowMs: number,
+        private readonly beforeTimeMoves: () => void,
+    ) {}
 
     /** Replaces the step that `owner` had. */
     plan(owner: object, step: Step): void {
@@ -40,10 +43,15 @@ export class Agenda {
                 if (entry[1].dueMs < this.quietUntilMs) [first, this.quietUntilMs] = [entry, entry[1].dueMs];
             }
             if (!first || this.quietUntilMs > timeMs) break;
-            this.nowMs = this.quietUntilMs;
+            this.moveTo(this.quietUntilMs);
             this.steps.delete(first[0]);
             first[1].run();
         }
+        this.moveTo(timeMs);
+    }
+
+    private moveTo(timeMs: number): void {
+        if (timeMs !== this.nowMs) this.beforeTimeMoves();
         this.nowMs = timeMs;
     }
 }

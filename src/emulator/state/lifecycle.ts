@@ -6,11 +6,17 @@ import { Step } from "./agenda";
 import { bootNode, createNode, removeNode, setNodeState } from "./nodes";
 import { EMPTY, Outcome, respondWith } from "./operations";
 import { Request, Slice } from "./records";
-import { viewRequest } from "./views";
+import { sightOf, viewRequest } from "./views";
 import { World } from "./world";
 
 export const hasEnded = ({ state }: Request): boolean =>
     ["SUSPENDING", "SUSPENDED", "FAILED", "DELETING"].includes(state);
+
+function leaveCreating(world: World, request: Request): void {
+    if (!request.refusal) enter(world, request, "WAITING_FOR_RESOURCES");
+    else if (world.settings.behaviour.failedCreateLeavesRequest) fail(world, request, request.refusal);
+    else remove(world, request);
+}
 
 function leaveQueue(world: World, request: Request): Step {
     const turnMs = (): number => {
@@ -36,7 +42,7 @@ function nextStep(world: World, request: Request): Step | undefined {
     });
     switch (request.state) {
         case "CREATING":
-            return after("creatingMs", () => enter(world, request, "WAITING_FOR_RESOURCES"));
+            return after("creatingMs", () => leaveCreating(world, request));
         case "ACCEPTED":
         case "WAITING_FOR_RESOURCES":
             return leaveQueue(world, request);
@@ -69,12 +75,14 @@ function finishCreate(request: Request, outcome: () => Outcome): void {
 export function enter(world: World, request: Request, state: string): void {
     request.state = state;
     request.enteredMs = world.nowMs;
+    if (state === "PROVISIONING" || state === "ACTIVE") request.granted = true;
     if (state === "FAILED") request.error ??= errors.internal();
     if (state !== "DELETING" || world.settings.behaviour.showDeleting) {
         request.shownState = state;
         record(world, request, state);
     }
-    if (state !== "CREATING") finishCreate(request, () => respondWith("QueuedResource", viewRequest(world, request)));
+    if (state !== "CREATING")
+        finishCreate(request, () => respondWith("QueuedResource", viewRequest(sightOf(world), request)));
 
     const step = nextStep(world, request);
     if (step) world.agenda.plan(request, step);

@@ -29,6 +29,9 @@ const internalAddress = (index: number): number => 0x0a800000 + (offset(index) %
 const externalAddress = (index: number): number =>
     (offset(index) < 2 ** 17 ? 0xc6120000 : 0xf0000000) + (offset(index) % 2 ** 27);
 
+export const defaultCidrBlock = ({ boot }: Slice): string =>
+    `${dotted(internalAddress(boot?.firstAddress ?? 0) & ~0xfff)}/20`;
+
 /** The service's references back to a request hold the project's number. */
 export const numberedParent = (request: Request): string =>
     `projects/${request.projectNumber}/locations/${request.zone}`;
@@ -45,7 +48,7 @@ function withFullPaths({ project, zone }: Request, config: NetworkConfig = {}): 
     };
 }
 
-function withDefaults(request: Request, slice: Slice, template: NodeTemplate): NodeTemplate {
+export function withDefaults(request: Request, slice: Slice, template: NodeTemplate): NodeTemplate {
     const { networkConfig, networkConfigs, serviceAccount, bootDiskConfig } = template;
     const key = bootDiskConfig?.customerEncryptionKey?.kmsKeyName;
     const kmsKeyName = key?.includes("/cryptoKeyVersions/") ? key : `${key}/cryptoKeyVersions/1`;
@@ -77,7 +80,7 @@ export function createNode(world: World, request: Request, slice: Slice): Node {
         state: "CREATING",
         apiVersion: request.version === "v2" ? "V2" : "V2_ALPHA1",
         queuedResource: numberedName(request),
-        ...(slice.multislice && { multisliceNode: true }),
+        ...(slice.multiNodeParams && { multisliceNode: true }),
     };
     return slice.node;
 }
@@ -91,7 +94,7 @@ export function bootNode(world: World, request: Request, slice: Slice): void {
         ...node,
         state: "READY",
         health: "HEALTHY",
-        cidrBlock: node.cidrBlock ?? `${dotted(internalAddress(firstAddress) & ~0xfff)}/20`,
+        cidrBlock: node.cidrBlock ?? defaultCidrBlock(slice),
     };
     if (Number.isFinite(request.runEndMs)) {
         slice.node.schedulingConfig = { ...node.schedulingConfig, terminationTimestamp: timestamp(request.runEndMs) };

@@ -1,7 +1,7 @@
 import { Accelerator } from "../api/accelerators";
 import { Version } from "../api/messages";
 import { Location } from "../api/names";
-import { Node, NodeTemplate, QueuedResourceBody, Status } from "../resources";
+import { Node, NodeSpec, NodeTemplate, QueuedResourceBody, Status } from "../resources";
 import { Finish } from "./operations";
 
 /** A request's place for one node. Its JSON values are replaced, never changed, so replies can share them. */
@@ -10,7 +10,8 @@ export interface Slice {
     /** The node's full name. */
     name: string;
     accelerator: Accelerator;
-    multislice: boolean;
+    /** The slices of one multislice node spec share this object. */
+    multiNodeParams?: NodeSpec["multiNodeParams"];
     template: NodeTemplate;
     /** What UpdateNode has changed. */
     updates: NodeTemplate;
@@ -25,6 +26,7 @@ export interface Request extends Location {
     projectNumber: string;
     version: Version;
     createTime: string;
+    createdMs: number;
     /** The body as Get echoes it, less the node specs. */
     echo: QueuedResourceBody;
     slices: Slice[];
@@ -37,11 +39,15 @@ export interface Request extends Location {
     enteredMs: number;
     /** The state that Get shows, which lags behind a hidden DELETING. */
     shownState: string;
+    /** It has reached PROVISIONING. */
+    granted?: boolean;
     initiator?: "USER" | "SERVICE";
     afterSuspending: "SUSPENDED" | "FAILED" | "DELETING";
     error?: Status;
     /** The error with which it will leave the queue. */
     doom?: Status;
+    /** The error with which its create will fail. */
+    refusal?: Status;
     stalledDeletes: number;
 
     finishCreate?: Finish;

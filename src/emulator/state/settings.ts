@@ -30,6 +30,17 @@ export const DEFAULTS: Settings = {
     recordCalls: true,
     behaviour: {
         echoLabels: true,
+        echoMetadata: true,
+        echoCreateTime: "always",
+        echoNodeId: true,
+        echoAddsDefaults: false,
+        nodeShowsLabels: true,
+        nodeShowsMetadata: true,
+        nodeShowsHealth: true,
+        showInitiator: true,
+        listLagMs: 0,
+        getLagMs: 0,
+        createFailsLate: false,
         updateShowsInRequest: false,
         updateSurvivesRepair: false,
         failedCreateLeavesRequest: false,
@@ -45,6 +56,8 @@ export const DEFAULTS: Settings = {
     },
 };
 
+const CHOICES: Record<string, unknown[]> = { echoCreateTime: ["always", "granted", "never"] };
+
 /** An option set to `undefined` goes back to its default. A mistyped one would otherwise pass for a tested one. */
 function overlay<T extends object>(defaults: T, current: T, changes: Partial<T> = {}, prefix = ""): T {
     const result = { ...current };
@@ -57,6 +70,10 @@ function overlay<T extends object>(defaults: T, current: T, changes: Partial<T> 
         const value = changes[key] ?? defaults[key];
         if (typeof defaults[key] === "number" && !(typeof value === "number" && value >= 0)) {
             throw new Error(`The emulator's option "${prefix}${key}" must be a number, 0 or more.`);
+        }
+        const choices = CHOICES[key];
+        if (choices && !choices.includes(value)) {
+            throw new Error(`The emulator's option "${prefix}${key}" must be one of ${choices.join(", ")}.`);
         }
         result[key] = value;
     }

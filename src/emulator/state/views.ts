@@ -1,8 +1,9 @@
 /** Requests and nodes as Get returns them. */
 import { stored } from "../api/json";
 import { NODE } from "../api/messages";
-import { Node, NodeTemplate, QueuedResource } from "../resources";
-import { numberedName, numberedParent } from "./nodes";
+import { Behaviour } from "../options";
+import { Node, NodeSpec, NodeTemplate, QueuedResource } from "../resources";
+import { defaultCidrBlock, numberedName, numberedParent, withDefaults } from "./nodes";
 import { Request, Slice } from "./records";
 import { World } from "./world";
 
@@ -16,47 +17,99 @@ const STATE_DATA = new Map([
     ["DELETING", "deletingData"],
 ]);
 
-function viewState({ shownState: state, initiator, error }: Request): QueuedResource["state"] {
+/** What decides how much a reply shows. */
+export interface Sight extends Behaviour {
+    timeMs: number;
+}
+
+export const sightOf = (world: World, lagMs = 0): Sight => ({
+    ...world.settings.behaviour,
+    timeMs: world.nowMs - lagMs,
+});
+
+/** The switches with which nothing is hidden or added. */
+export const WHOLE: Partial<Behaviour> = {
+    echoLabels: true,
+    echoMetadata: true,
+    echoCreateTime: "always",
+    echoNodeId: true,
+    echoAddsDefaults: false,
+    nodeShowsLabels: true,
+    nodeShowsMetadata: true,
+    nodeShowsHealth: true,
+    showInitiator: true,
+    showDeleting: true,
+    endpointsLagMs: 0,
+};
+
+/** A copy without the fields that `shown` sets to false. The type still names them, as a client's protos do. */
+function showing<T extends object>(resource: T, shown: { [Field in keyof T]?: boolean }): T {
+    const result = { ...resource };
+    for (const field in shown) if (!shown[field]) delete result[field];
+    return result;
+}
+
+function viewState(sight: Sight, request: Request): QueuedResource["state"] {
+    const { initiator, error } = request;
+    const state = sight.showDeleting ? request.state : request.shownState;
     const data = STATE_DATA.get(state);
     return {
         state,
         ...(data && { [data]: {} }),
         ...(state === "FAILED" && error && { failedData: { error } }),
-        ...(initiator && { stateInitiator: initiator }),
+        ...(initiator && sight.showInitiator && { stateInitiator: initiator }),
     };
 }
 
-function echoNode(world: World, request: Request, { template, updates }: Slice): NodeTemplate {
-    const { echoLabels, updateShowsInRequest } = world.settings.behaviour;
-    const { labels, ...node } = updateShowsInRequest ? stored(NODE, { ...template, ...updates }) : template;
+function echoNode(sight: Sight, request: Request, slice: Slice): NodeTemplate {
+    const { template, updates } = slice;
+    const held = sight.updateShowsInRequest ? stored(NODE, { ...template, ...updates }) : template;
+    const node = sight.echoAddsDefaults
+        ? { cidrBlock: slice.node?.cidrBlock ?? defaultCidrBlock(slice), ...withDefaults(request, slice, held) }
+        : held;
     return {
         schedulingConfig: {},
         serviceAccount: {},
         shieldedInstanceConfig: {},
-        ...node,
-        ...(echoLabels && labels && { labels }),
+        ...showing(node, { labels: sight.echoLabels, metadata: sight.echoMetadata }),
         queuedResource: numberedName(request),
         bootDisk: {},
         useTpuVm: true,
     };
 }
 
-export function viewRequest(world: World, request: Request): QueuedResource {
-    const parent = numberedParent(request);
-    const nodeSpec = request.slices.map((slice) => ({
-        parent,
-        nodeId: slice.nodeId,
-        node: echoNode(world, request, slice),
-    }));
-    const { name, createTime, echo } = request;
-    return { name, ...echo, tpu: { nodeSpec }, state: viewState(request), createTime };
+/** How a slice's node spec names its node; nothing if an earlier slice's node spec stands for this slice too. */
+function namingOf(sight: Sight, { id, slices }: Request, index: number): NodeSpec | undefined {
+    const { nodeId, multiNodeParams } = slices[index] as Slice;
+    if (sight.echoNodeId) return { nodeId };
+    if (!multiNodeParams) return nodeId === id ? {} : { nodeId };
+    return slices[index - 1]?.multiNodeParams === multiNodeParams ? undefined : { multiNodeParams };
 }
 
-export function viewNode(world: World, { node, boot }: Slice): Node | undefined {
-    if (!node || !boot || world.nowMs >= boot.timeMs + world.settings.behaviour.endpointsLagMs) return node;
-    const { networkEndpoints: all = [], ...rest } = node;
+export function viewRequest(sight: Sight, request: Request): QueuedResource {
+    const parent = numberedParent(request);
+    const nodeSpec = request.slices.flatMap((slice, index) => {
+        const naming = namingOf(sight, request, index);
+        return naming ? { parent, ...naming, node: echoNode(sight, request, slice) } : [];
+    }) as QueuedResource["tpu"]["nodeSpec"];
+    const { name, createTime, echo, granted } = request;
+    return showing<QueuedResource>(
+        { name, ...echo, tpu: { nodeSpec }, state: viewState(sight, request), createTime },
+        { createTime: { always: true, granted, never: false }[sight.echoCreateTime] },
+    );
+}
+
+export function viewNode(sight: Sight, { node, boot }: Slice): Node | undefined {
+    if (!node) return undefined;
+    const shown = showing(node, {
+        labels: sight.nodeShowsLabels,
+        metadata: sight.nodeShowsMetadata,
+        health: sight.nodeShowsHealth,
+    });
+    if (!boot || !sight.endpointsLagMs || sight.timeMs >= boot.timeMs + sight.endpointsLagMs) return shown;
+    const { networkEndpoints: all = [], ...rest } = shown;
     return all.length > 1 ? { ...rest, networkEndpoints: all.slice(0, Math.floor(all.length / 2)) } : rest;
 }
 
-export const viewNodes = (world: World, requests: Iterable<Request>): Node[] =>
-    [...requests].flatMap(({ slices }) => slices.flatMap((slice) => viewNode(world, slice) ?? []));
+export const viewNodes = (sight: Sight, requests: Iterable<Request>): Node[] =>
+    [...requests].flatMap(({ slices }) => slices.flatMap((slice) => viewNode(sight, slice) ?? []));

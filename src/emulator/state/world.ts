@@ -5,6 +5,7 @@ import { Call, Submission, Transition } from "../types";
 import { Agenda } from "./agenda";
 import { Operations } from "./operations";
 import { Request, Slice } from "./records";
+import { Replica } from "./replica";
 import { DEFAULTS, Settings, withOptions } from "./settings";
 
 /** Everything that one emulator knows. */
@@ -23,13 +24,19 @@ export class World {
     nodesMade = 0;
     addressesUsed = 0;
     private readonly projectsByNumber = new Map<string, string>();
+    private replica?: Replica;
     private offsetMs = 0;
     private lastCreateMs = -Infinity;
 
     constructor(options: EmulatorOptions) {
         this.settings = withOptions(DEFAULTS, options);
-        this.agenda = new Agenda(this.settings.now());
+        this.agenda = new Agenda(this.settings.now(), () => {
+            this.replica?.noteChanges(this.nowMs);
+            // Lets go of old changes even if nobody lists.
+            this.listed();
+        });
         this.operations = new Operations(this.agenda);
+        this.startOrEndListLag();
     }
 
     get nowMs(): number {
@@ -49,6 +56,16 @@ export class World {
     configure(options: EmulatorOptions): void {
         this.settings = withOptions(this.settings, options);
         this.agenda.replan();
+        this.startOrEndListLag();
+    }
+
+    private startOrEndListLag(): void {
+        this.replica = this.settings.behaviour.listLagMs > 0 ? (this.replica ?? new Replica(this.requests)) : undefined;
+    }
+
+    /** The requests as lists know them. */
+    listed(): Iterable<Request> {
+        return this.replica?.asOf(this.nowMs - this.settings.behaviour.listLagMs) ?? this.requests.values();
     }
 
     /** Clients tell two requests of one name apart by this, so it moves on even if the clock does not. */
