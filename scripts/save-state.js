@@ -1,19 +1,66 @@
-// Saves the state that this build writes, as a fixture that every later build must open. Run it once for each new
-// state format, and never over an existing fixture.
-const { writeFileSync } = require("node:fs");
+// Saves the states that this build writes, as fixtures that every later build must open. Run it once for each new
+// state format. It never writes over a fixture.
+const { existsSync, writeFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { errors, startEmulator } = require("pulumi-tpu/emulator");
 const { root } = require("./lib/conda");
 const { Project, until, UP } = require("./lib/project");
 
-const PROGRAM = `
+const SETTLED = `
 const node = { acceleratorType: "v6e-16", runtimeVersion: "v2-alpha-tpuv6e", labels: { team: "ml" } };
 new tpu.QueuedResource("active", { zone: "us-east5-b", spot: true, node });
 new tpu.QueuedResource("queued", { zone: "us-east5-b", queuedResourceId: "queued", node }, { customTimeouts: { create: "3s" } });
 new tpu.QueuedResource("failed", { zone: "us-east5-b", queuedResourceId: "failed", node });
 `;
 
-async function main() {
+const INTERRUPTED = `
+const node = {
+    acceleratorType: "v6e-16",
+    runtimeVersion: "v2-alpha-tpuv6e",
+    labels: { team: "ml" },
+    metadata: { "startup-script": "echo ready" },
+    tags: ["ssh"],
+    networkConfig: { enableExternalIps: true },
+};
+const [zone, zones] = ["us-east5-b", ["us-east5-b", "europe-west4-a"]];
+const impatient = { customTimeouts: { create: "10s" } };
+new tpu.QueuedResource("running", { zone, spot: true, node });
+new tpu.QueuedResource("late", { zone, spot: true, node }, impatient);
+new tpu.QueuedResource("late-race", { zones, spot: true, node, onTimeout: "keep" }, impatient);
+new tpu.QueuedResource("killed", { zone, spot: true, node, queuedResourceId: "killed" });
+new tpu.QueuedResource("killed-race", { zones, spot: true, node });
+`;
+
+const named = (emulator, part) => emulator.queuedResources().find(({ name }) => name.includes(part)).name;
+const only = (...names) => [...UP, ...names.flatMap((name) => ["--target", `**tpu:*::${name}`])];
+
+/** By the end of the fixture's name: a program, and what happens to its first runs. */
+const CASES = {
+    "": {
+        program: SETTLED,
+        async play(project, emulator) {
+            const run = project.start(UP);
+            await until(() => emulator.queuedResources().length === 3, run);
+            emulator.grant(named(emulator, "/active-"));
+            emulator.fail("failed", errors.stockOut());
+            await run.done;
+        },
+    },
+    "-interrupted": {
+        program: INTERRUPTED,
+        async play(project, emulator) {
+            const first = project.start(only("running", "late", "late-race"));
+            await until(() => emulator.queuedResources().length === 4, first);
+            emulator.grant(named(emulator, "/running-"));
+            await first.done;
+            const second = project.start(only("killed", "killed-race"));
+            await until(() => emulator.queuedResources().length === 7, second);
+            await project.kill(second);
+        },
+    },
+};
+
+async function save(ending, { program, play }) {
     // On a stopped clock, a test can make the same requests again, with the same times.
     const nowMs = Date.parse("2026-01-01T00:00:00Z");
     const emulator = await startEmulator({
@@ -22,20 +69,24 @@ async function main() {
         timings: { creatingMs: 0, suspendingMs: 0 },
     });
     const project = await Project.create({ emulatorHost: emulator.host });
-    const run = project.program(PROGRAM).start(UP);
-    await until(() => emulator.queuedResources().length === 3, run);
-    emulator.grant(emulator.queuedResources().find(({ name }) => name.includes("/active-")).name);
-    emulator.fail("failed", errors.stockOut());
-    await run.done;
+    await play(project.program(program), emulator);
 
     const state = JSON.parse((await project.ok(["stack", "export"])).stdout);
+    const { resources, pending_operations: pending = [] } = state.deployment;
     delete state.deployment.secrets_providers;
-    for (const resource of state.deployment.resources) delete resource.sourcePosition;
-    const fixture = { nowMs, program: PROGRAM, submissions: emulator.submissions(), state };
-    const file = join(root, "test", "fixtures", `state-${project.tpus()[0].__version}.json`);
+    for (const resource of [...resources, ...pending.map(({ resource }) => resource)]) {
+        delete resource.sourcePosition;
+        delete resource.stackTrace;
+    }
+    const fixture = { nowMs, program, submissions: emulator.submissions(), state };
+    const file = join(root, "test", "fixtures", `state-${project.tpus()[0].__version}${ending}.json`);
     await project.dispose();
     await emulator.close();
-    writeFileSync(file, `${JSON.stringify(fixture, null, 2)}\n`, { flag: "wx" });
+    if (!existsSync(file)) writeFileSync(file, `${JSON.stringify(fixture, null, 2)}\n`);
+}
+
+async function main() {
+    for (const [ending, each] of Object.entries(CASES)) await save(ending, each);
 }
 
 main().catch((error) => {
