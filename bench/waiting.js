@@ -4,6 +4,7 @@ const { runInNewContext } = require("node:vm");
 const FakeTimers = require("@sinonjs/fake-timers");
 const meanBy = require("lodash/meanBy");
 const { toHttp } = require("../dist/client/calls");
+const { readConfig } = require("../dist/client/config");
 const { fromHttp } = require("../dist/client/http");
 const { createEmulator } = require("../dist/emulator/core");
 const { createProviders } = require("../dist/provider/pulumi/protocol");
@@ -33,7 +34,14 @@ async function onFakeClock(work) {
 /** Our provider, waiting for `count` requests that are submitted over ten seconds. */
 const ours = (count) => (emulator) => {
     const transport = async (call) => fromHttp(await emulator.request(toHttp(call)));
-    const host = { connect: () => transport, log() {}, flush: async () => {}, sleep, stopRequested: () => false };
+    const host = {
+        config: readConfig(),
+        connect: () => transport,
+        log() {},
+        flush: async () => {},
+        sleep,
+        stopRequested: () => false,
+    };
     const { claim, queuedResource } = createProviders(host);
     const create = async (_, index) => {
         await sleep((index * 10 * SECOND) / count);

@@ -16,6 +16,13 @@ const ROUTES = {
 
 export type Method = keyof typeof ROUTES;
 
+/** What a caller and a transport share during one attempt of a call. */
+export interface Attempt {
+    signal: AbortSignal;
+    /** A transport clears this for as long as it knows that nothing has left, as while it fetches a token. */
+    sent: boolean;
+}
+
 /** One call of the API, whatever carries it. */
 export interface Call {
     method: Method;
@@ -25,9 +32,12 @@ export interface Call {
     body?: RequestBody | Node;
     /** The reply must hold the fields that the client's protos lack. */
     whole?: boolean;
+    /** Throws for a reply that counts as a failed attempt. */
+    check?: (reply: unknown) => void;
+    attempt?: Attempt;
 }
 
-/** Makes one attempt, and gives the reply as JSON or throws an `ApiError`. */
+/** Makes one attempt, and gives the reply as JSON or throws a `Failure`. */
 export type Transport = (call: Call) => Promise<unknown>;
 
 export interface HttpCall {

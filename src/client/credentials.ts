@@ -1,12 +1,17 @@
 import { readFileSync } from "node:fs";
 import { GoogleAuth, Impersonated, OAuth2Client } from "google-auth-library";
 import type { AuthClient, JWTInput } from "google-auth-library";
-import { ApiError, codeOf } from "./errors";
+import type { Config } from "./config";
+import { amended, failureOf } from "./failure";
+import type { Failure } from "./failure";
+import { codeOf } from "./status";
 
 /** Who calls the API, beyond what the environment says. It holds no secret, and is kept in the stack's state. */
 export interface Identity {
     impersonate?: string;
     delegates?: string[];
+    /** The project that is charged for calls, and whose quota of calls they use. */
+    billingProject?: string;
     /** The variable that stands for the stack's `gcp:` credentials, which a provider cannot read. */
     variable?: "GOOGLE_OAUTH_ACCESS_TOKEN" | "GOOGLE_CREDENTIALS";
 }
@@ -25,22 +30,25 @@ function readKey(jsonOrPath: string): JWTInput {
     }
 }
 
-async function sourceClient(): Promise<AuthClient> {
-    const token = process.env.GOOGLE_OAUTH_ACCESS_TOKEN?.trim();
+async function sourceClient({ accessToken: token, key }: Config["credentials"]): Promise<AuthClient> {
     if (token) return new OAuth2Client({ credentials: { access_token: token } });
-    const key = process.env.GOOGLE_CREDENTIALS;
     // Without a project id the library would look for one, by running gcloud and asking the metadata server.
     const auth = new GoogleAuth({ scopes: SCOPES, projectId: "-", credentials: key ? readKey(key) : undefined });
     auth.useJWTAccessWithScope = true;
     return auth.getClient();
 }
 
-async function authClient(identity: Identity, iamUrl: string | undefined): Promise<AuthClient> {
-    if (identity.variable && !process.env[identity.variable]) {
+async function authClient(
+    identity: Identity,
+    { credentials }: Config,
+    iamUrl: string | undefined,
+): Promise<AuthClient> {
+    const given = { GOOGLE_OAUTH_ACCESS_TOKEN: credentials.accessToken, GOOGLE_CREDENTIALS: credentials.key };
+    if (identity.variable && !given[identity.variable]) {
         throw new Error(`The stack's config names its own gcp: credentials, but ${identity.variable} is not set`);
     }
-    const targetPrincipal = identity.impersonate ?? process.env.GOOGLE_IMPERSONATE_SERVICE_ACCOUNT;
-    const source = await sourceClient();
+    const targetPrincipal = identity.impersonate ?? credentials.impersonate;
+    const source = await sourceClient(credentials);
     if (!targetPrincipal) return source;
     const delegates = identity.delegates?.map((account) =>
         account.replace(/^(?!projects\/)/, "projects/-/serviceAccounts/"),
@@ -55,24 +63,26 @@ async function authClient(identity: Identity, iamUrl: string | undefined): Promi
 }
 
 /** A token server that is down or out of reach is an outage like any other, and must not end a long wait. */
-function toApiError(error: Error & { response?: { status: number } }): ApiError {
+function toFailure(error: Error & { response?: { status: number } }): Failure {
     const status = error.response?.status;
     const outage = status
         ? status >= 500 || status === 429
         : /\bE(CONN|TIMEDOUT|AI_|NOTFOUND|NET|HOST)|socket hang up/.test(error.message);
     const message = `Could not get Google credentials. ${error.message}`;
-    return new ApiError({ code: codeOf(outage ? "UNAVAILABLE" : "UNAUTHENTICATED"), message });
+    return amended(failureOf({ code: codeOf(outage ? "UNAVAILABLE" : "UNAUTHENTICATED"), message }), {
+        mayHaveApplied: false,
+    });
 }
 
 /** Gives the headers that authenticate a call. Credentials are read at the first call; tokens renew themselves. */
-export function authenticator(identity: Identity, iamUrl?: string): () => Promise<Headers> {
+export function authenticator(identity: Identity, config: Config, iamUrl?: string): () => Promise<Headers> {
     let client: AuthClient | undefined;
     return async () => {
         try {
-            client ??= await authClient(identity, iamUrl);
+            client ??= await authClient(identity, config, iamUrl);
             return await client.getRequestHeaders();
         } catch (error) {
-            throw toApiError(error as Error);
+            throw toFailure(error as Error);
         }
     };
 }

@@ -8,7 +8,7 @@ import { collectionOf } from "./calls";
 import type { Call, Transport } from "./calls";
 import { CALL_TIMEOUT_MS, isPlainText } from "./endpoint";
 import type { Endpoint } from "./endpoint";
-import { ApiError, toStatus } from "./errors";
+import { failureOf, toStatus } from "./failure";
 import { carries, messageType, toJson, toProto } from "./protos";
 import type { Operation } from "./types";
 
@@ -81,7 +81,7 @@ export function grpcTransport(endpoint: Endpoint): Transport {
         const rpc = (service as unknown as Record<Call["method"], Rpc>)[call.method].bind(service);
         const settings = { timeout: CALL_TIMEOUT_MS, retry: null, autoPaginate: false, otherArgs: { headers } };
         const reply = await rpc(toRequest(call), settings).catch((error: grpc.ServiceError) => {
-            throw new ApiError(toStatus({ code: error.code, message: error.details ?? error.message }));
+            throw failureOf(toStatus({ code: error.code, message: error.details ?? error.message }));
         });
         return toReply(call, reply);
     };

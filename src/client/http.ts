@@ -3,7 +3,8 @@ import { toHttp } from "./calls";
 import type { Transport } from "./calls";
 import { CALL_TIMEOUT_MS, isPlainText } from "./endpoint";
 import type { Endpoint } from "./endpoint";
-import { ApiError, codeOf, isCodeName } from "./errors";
+import { failureOf } from "./failure";
+import { codeOf, isCodeName } from "./status";
 
 export interface HttpReply {
     status: number;
@@ -14,8 +15,8 @@ export interface HttpReply {
 export function fromHttp({ status, body }: HttpReply): unknown {
     if (status < 300 && typeof body === "object" && body) return body;
     const error = (body as { error?: { status?: string; message?: string } } | null | undefined)?.error;
-    if (isCodeName(error?.status)) throw new ApiError({ code: codeOf(error.status), message: error.message ?? "" });
-    throw new ApiError({ code: codeOf("UNAVAILABLE"), message: `HTTP ${status}, with no answer from the TPU API` });
+    if (isCodeName(error?.status)) throw failureOf({ code: codeOf(error.status), message: error.message ?? "" });
+    throw failureOf({ code: codeOf("UNAVAILABLE"), message: `HTTP ${status}, with no answer from the TPU API` });
 }
 
 /** JSON over HTTP, for what the client's protos cannot carry. */
@@ -35,7 +36,7 @@ export function httpTransport(endpoint: Endpoint): Transport {
                 validateStatus: () => true,
             })
             .catch((error: Error) => {
-                throw new ApiError({ code: codeOf("UNAVAILABLE"), message: error.message });
+                throw failureOf({ code: codeOf("UNAVAILABLE"), message: error.message });
             });
         return fromHttp({ status: reply.status, body: reply.data });
     };

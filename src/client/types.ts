@@ -3,6 +3,7 @@
 export interface Status {
     code: number;
     message: string;
+    details?: { "@type"?: string; [field: string]: unknown }[];
 }
 
 export interface AttachedDisk {

@@ -1,7 +1,7 @@
 /** The stack's `gcp:` configuration. It is read in the program, as the engine gives a dynamic provider none. */
 import * as pulumi from "@pulumi/pulumi";
 import type { Identity } from "../client/credentials";
-import { defaultFromEnv } from "../client/environment";
+import { readConfig } from "../client/config";
 
 /** Not `pulumi.Config`, which warns when it reads a secret. */
 const gcp = (key: string): string | undefined => pulumi.runtime.getConfig(`gcp:${key}`)?.trim() || undefined;
@@ -16,7 +16,7 @@ function plainGcp(key: string): string | undefined {
     );
 }
 
-export const defaultOf = (key: "project" | "zone"): string => plainGcp(key) ?? defaultFromEnv(key) ?? "";
+export const defaultOf = (key: "project" | "zone"): string => plainGcp(key) ?? readConfig().defaults[key] ?? "";
 
 /** Handing the provider these would put them into the state, so the environment must hold the same. */
 function credentialsVariable(): Identity["variable"] {

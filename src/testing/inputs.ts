@@ -1,11 +1,13 @@
 /** Puts the inputs that a mock gets through the provider's own check. */
 import * as pulumi from "@pulumi/pulumi";
 import cloneDeepWith from "lodash/cloneDeepWith";
+import { readConfig } from "../client/config";
 import { UNKNOWN } from "../schema/contract";
 import type { Props } from "../schema/contract";
 import { createProviders } from "../provider/pulumi/protocol";
 
 const providers = createProviders({
+    config: readConfig({}),
     connect: () => () => Promise.reject(new Error("Mocks make no call to the TPU API.")),
     log: () => undefined,
     flush: () => Promise.resolve(),

@@ -2,7 +2,7 @@ import { objections } from "../../src/cli/keep/edits";
 import { targetsFor } from "../../src/cli/keep/graph";
 import { backOffMs, outlookOf } from "../../src/cli/keep/outlook";
 import { reveal } from "../../src/cli/keep/secrets";
-import { formatStatus } from "../../src/client/errors";
+import { formatStatus } from "../../src/client/failure";
 import { errors } from "../../src/emulator";
 import { UNKNOWN } from "../../src/schema/contract";
 import { died, NEXT_UP_REPLACES, stillWaiting } from "../../src/provider/rules/messages";

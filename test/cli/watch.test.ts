@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Watch } from "../../src/cli/keep/watch";
+import { readConfig } from "../../src/client/config";
 import { connect } from "../../src/client/connect";
 import { endpointFor } from "../../src/client/endpoint";
 import { errors, startEmulator } from "../../src/emulator";
 import { createProviders } from "../../src/provider/pulumi/protocol";
 import { other, tpu } from "./support";
 
-const toEmulator = (identity) => connect(endpointFor(identity));
+const toEmulator = (identity) => connect(endpointFor(identity, readConfig()));
 let emulator;
 
 beforeEach(async () => {
@@ -17,7 +18,14 @@ afterEach(() => emulator.close());
 
 /** A resource as the provider leaves it in the state. */
 async function created(id: string, args = {}) {
-    const host = { connect: toEmulator, log() {}, flush: async () => {}, sleep, stopRequested: () => false };
+    const host = {
+        config: readConfig(),
+        connect: toEmulator,
+        log() {},
+        flush: async () => {},
+        sleep,
+        stopRequested: () => false,
+    };
     const { outs } = await createProviders(host).queuedResource.create({
         queuedResourceId: id,
         node: { acceleratorType: "v6e-8", runtimeVersion: "v2-alpha-tpuv6e" },

@@ -8,11 +8,11 @@ import { text } from "node:stream/consumers";
 import { inspect } from "node:util";
 import { gcpMetadata, GoogleAuth } from "google-auth-library";
 import { TpuApi } from "../../src/client/api";
+import { readConfig } from "../../src/client/config";
 import { connect } from "../../src/client/connect";
 import { authenticator } from "../../src/client/credentials";
 import { endpointFor } from "../../src/client/endpoint";
 import { startEmulator } from "../../src/emulator";
-import { explain } from "../../src/provider/rules/messages";
 
 const NAME = "projects/demo-project/locations/us-east5-b/queuedResources/q";
 const ACCOUNT = "robot@demo-project.iam.gserviceaccount.com";
@@ -61,7 +61,10 @@ afterEach(async () => {
 
 const file = (name, content) => (writeFileSync(join(folder, name), content), join(folder, name));
 const apiAs = (identity = {}) =>
-    new TpuApi(connect({ url: new URL(`http://${emulator.host}`), headers: authenticator(identity, tokenUrl) }));
+    new TpuApi(
+        connect({ url: new URL(`http://${emulator.host}`), headers: authenticator(identity, readConfig(), tokenUrl) }),
+        readConfig(),
+    );
 
 /** The bearer token that the service sees, which must be the same over gRPC and JSON, and for operations. */
 async function tokenSeen(api) {
@@ -147,7 +150,7 @@ test("without credentials, the error says how to log in", async () => {
         .getRequest(NAME)
         .catch((error) => error);
 
-    expect(explain({ scrub: String }, error.status)).toContain("Log in with `gcloud auth application-default login`");
+    expect(error.advice).toContain("Log in with `gcloud auth application-default login`");
     expect([error.message.includes("Could not load the default credentials"), emulator.calls()]).toEqual([true, []]);
 });
 
@@ -181,6 +184,8 @@ test("with TPU_EMULATOR_HOST, no credential is looked up or sent", async () => {
         GCE_METADATA_HOST: new URL(tokenUrl).host,
     });
 
-    expect(await tokenSeen(new TpuApi(connect(endpointFor({ impersonate: ACCOUNT }))))).toBeUndefined();
+    expect(
+        await tokenSeen(new TpuApi(connect(endpointFor({ impersonate: ACCOUNT }, readConfig())), readConfig())),
+    ).toBeUndefined();
     expect([lookUps.flatMap((spy) => spy.mock.calls), tokenCalls]).toEqual([[], []]);
 });

@@ -1,9 +1,9 @@
 import { inspect } from "node:util";
 import { TpuApi } from "../../src/client/api";
+import { readConfig } from "../../src/client/config";
 import { connect } from "../../src/client/connect";
 import { endpointFor } from "../../src/client/endpoint";
 import { fromHttp } from "../../src/client/http";
-import { scaled } from "../../src/client/environment";
 import { errors, startEmulator } from "../../src/emulator";
 import { LOCATION, NODE } from "../support/simulation";
 
@@ -14,7 +14,7 @@ let emulator, api;
 beforeEach(async () => {
     emulator = await startEmulator({ autoGrant: false, timings: { creatingMs: 0, updatingMs: 0 } });
     Object.assign(process.env, { TPU_EMULATOR_HOST: emulator.host, PULUMI_TPU_POLL_SCALE: "0.001" });
-    api = new TpuApi(connect(endpointFor({})));
+    api = new TpuApi(connect(endpointFor({}, readConfig())), readConfig());
 });
 
 afterEach(() => emulator.close());
@@ -47,7 +47,7 @@ test("a connection that is refused is an outage, and holds nothing of the reques
         )
         .catch((error) => error);
 
-    expect(error).toMatchObject({ status: { code: 14 }, repeated: true });
+    expect(error).toMatchObject({ status: { code: 14 } });
     expect(inspect(error, { depth: null, showHidden: true })).not.toContain("marker");
 });
 
@@ -66,7 +66,7 @@ test("gRPC reads a failure that has details, and a state that the client does no
 
     emulator.setState("q", "WAITING_FOR_RESOURCES");
     emulator.fail("q", errors.quota());
-    expect((await api.pollRequests(LOCATION))[0].state.failedData.error).toMatchObject({
+    expect((await api.getRequest(NAME)).state.failedData.error).toMatchObject({
         code: 8,
         message: expect.stringContaining("Quota"),
     });
@@ -99,12 +99,12 @@ test.each(["8470", "localhost", "https://127.0.0.1:1", "127.0.0.1:99999"])(
     (host) => {
         process.env.TPU_EMULATOR_HOST = host;
 
-        expect(() => endpointFor({})).toThrow("Set it to host:port");
+        expect(() => endpointFor({}, readConfig())).toThrow("Set it to host:port");
     },
 );
 
 test.each(["0", "-1", "fast", "0,5"])("PULUMI_TPU_POLL_SCALE=%s is refused", (scale) => {
     process.env.PULUMI_TPU_POLL_SCALE = scale;
 
-    expect(() => scaled(1)).toThrow("Set it to a number above 0");
+    expect(() => readConfig()).toThrow("Set it to a number above 0");
 });

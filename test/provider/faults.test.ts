@@ -8,7 +8,7 @@ const CREATE = "CreateQueuedResource";
 
 describe("a refusal", () => {
     const kinds = [
-        { kind: "quota", error: errors.regionQuota(), advice: "out of quota" },
+        { kind: "quota", error: errors.regionQuota("us-east5", 16), advice: "out of quota" },
         { kind: "address quota", error: errors.addressQuota(), advice: "out of quota" },
         { kind: "a stock-out", error: errors.stockOut(), advice: "no capacity" },
         {

@@ -1,5 +1,6 @@
 // Each kind of request, through the real Google client: what arrives, over which transport, and that its echo is no diff.
 import { TpuApi } from "../../src/client/api";
+import { readConfig } from "../../src/client/config";
 import { connect } from "../../src/client/connect";
 import { startEmulator } from "../../src/emulator";
 import { parseArgs } from "../../src/schema/schema";
@@ -178,7 +179,7 @@ describe("through Google's client", () => {
     let emulator, api;
     beforeAll(async () => {
         emulator = await startEmulator();
-        api = new TpuApi(connect({ url: new URL(`http://${emulator.host}`), headers: async () => ({}) }));
+        api = new TpuApi(connect({ url: new URL(`http://${emulator.host}`), headers: async () => ({}) }), readConfig());
     });
     afterEach(() => emulator.queuedResources().forEach(({ name }) => emulator.vanish(name)));
     afterAll(() => emulator.close());

@@ -3,6 +3,7 @@
 import { setMaxListeners } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import { toHttp } from "../../src/client/calls";
+import { readConfig } from "../../src/client/config";
 import { fromHttp } from "../../src/client/http";
 import { createEmulator } from "../../src/emulator/core";
 import { createProviders } from "../../src/provider/pulumi/protocol";
@@ -85,6 +86,7 @@ class Run {
             return this.killed ? never : fromHttp(wire(reply));
         };
         this.providers = createProviders({
+            config: readConfig(),
             connect: () => transport,
             log: (urn, level, text) => this.killed || this.logs.push({ urn, level, text }),
             flush: async () => {},

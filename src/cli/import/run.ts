@@ -1,4 +1,4 @@
-import { defaultFromEnv } from "../../client/environment";
+import { readConfig } from "../../client/config";
 import type { Props } from "../../schema/contract";
 import { tryParse } from "../../schema/schema";
 import * as values from "../../schema/values";
@@ -20,7 +20,7 @@ export function locate(id: string, options: ImportOptions): Props {
         const [inName, given] = [named[key], options[key]];
         if (inName && given && tryParse(values[key], given) !== inName)
             throw new Error(`The name has the ${key} ${inName}, but --${key} is ${given}. Leave out --${key}.`);
-        const value = inName ?? given ?? defaultFromEnv(key);
+        const value = inName ?? given ?? readConfig().defaults[key];
         if (!value) throw new Error(`The ${key} is missing. Add --${key}, or export ${variable}.`);
         return value;
     };

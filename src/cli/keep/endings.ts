@@ -1,7 +1,7 @@
 /** What `--for` and `--until` wait for. Each also returns once `stop` is aborted. */
 import { spawn } from "node:child_process";
 import { addAbortListener, once } from "node:events";
-import { scaled } from "../../client/environment";
+import { readConfig } from "../../client/config";
 import type { World } from "./world";
 
 const UNTIL_INTERVAL_MS = 30_000;
@@ -42,6 +42,6 @@ export async function awaitCommand(
         if (code !== last)
             world.log(`The --until command ends with ${String(code)}${code === 127 ? " (not found)" : ""}.`);
         last = code;
-        await world.sleep(scaled(UNTIL_INTERVAL_MS), stop);
+        await world.sleep(UNTIL_INTERVAL_MS * readConfig().pollScale, stop);
     }
 }

@@ -1,8 +1,8 @@
 /** The loop of `keep`: look, heal what needs it, and back off after a failure. */
 import { addAbortListener } from "node:events";
 import prettyMs from "pretty-ms";
-import { formatStatus } from "../../client/errors";
-import { scaled } from "../../client/environment";
+import { formatStatus } from "../../client/failure";
+import { readConfig } from "../../client/config";
 import { nameIn } from "../../schema/contract";
 import { find, namesIn, tpusIn } from "./graph";
 import type { Resource } from "./graph";
@@ -67,7 +67,7 @@ export class Keeper {
             if (stop.aborted) break;
             if (needy.length === 0) {
                 if (last && this.unfinished.length === 0) last.settled = true;
-                await world.sleep(scaled(POLL_MS), stop);
+                await world.sleep(POLL_MS * readConfig().pollScale, stop);
             } else if (last) {
                 await this.backOff(last, needy);
                 last = undefined;
@@ -170,7 +170,7 @@ export class Keeper {
         const isNews = ({ urn, need, createTime }: Finding): boolean =>
             need === "replace" && (!before.has(urn) || before.get(urn) !== createTime);
         while (this.tpus.length > 1) {
-            await this.world.sleep(scaled(POLL_MS), over);
+            await this.world.sleep(POLL_MS * readConfig().pollScale, over);
             if (over.aborted) return;
             // What makes a look throw will do so again after the heal, which must not be left behind.
             const lost = (await this.look(over).catch(() => [])).find(isNews);

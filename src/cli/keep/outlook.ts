@@ -1,7 +1,7 @@
 /** Whether a failed heal is worth another try, and when. */
-import { kindOf } from "../../client/errors";
-import type { FaultKind } from "../../client/errors";
-import { scaled } from "../../client/environment";
+import { failureOf } from "../../client/failure";
+import type { FailureKind } from "../../client/failure";
+import { readConfig } from "../../client/config";
 import type { Status } from "../../client/types";
 import { NEXT_UP_KEEPS, NEXT_UP_REPLACES, OUTCOME_UNKNOWN } from "../../provider/rules/messages";
 
@@ -12,14 +12,23 @@ export const DOUBTFUL_TRIES = 5;
 const FIRST_DELAY_MS = 30_000;
 const LONGEST_DELAY_MS = 600_000;
 
-const OUTLOOKS: Record<FaultKind, Outlook> = {
+const OUTLOOKS: Record<FailureKind, Outlook> = {
     unavailable: "passing",
     internal: "passing",
     rateLimit: "passing",
     capacity: "passing",
     quota: "passing", // others in the project hold it, and will let go
     reservation: "doubtful", // the deleted TPU may not have been given back yet
+    preempted: "passing",
+    expired: "passing",
+    timeout: "passing",
+    stopped: "passing",
     other: "doubtful",
+    notFound: "doubtful",
+    exists: "doubtful",
+    wrongState: "doubtful",
+    conflict: "doubtful",
+    zeroQuota: "lasting",
     permission: "lasting",
     login: "lasting",
     invalid: "lasting",
@@ -29,13 +38,7 @@ const OUTLOOKS: Record<FaultKind, Outlook> = {
 const STATUS = /code (\d+) \([A-Z_]+\): (.*)/g;
 const WAIT_ENDED = /is still .+ after|was not accepted within|is not gone yet|deleted by someone else/;
 
-function outlookOfStatus(status: Status): Outlook {
-    const kind = kindOf(status);
-    if (kind === "quota" && /Limit:? 0\b/i.test(status.message)) return "lasting";
-    // Google does not document the code of a request that has expired in the queue.
-    if (kind === "other" && /expired|valid.?until/i.test(status.message)) return "passing";
-    return OUTLOOKS[kind];
-}
+const outlookOfStatus = (status: Status): Outlook => OUTLOOKS[failureOf(status).kind];
 
 /** One resource's error. A race has a reason for each zone, and one zone with hope is enough. */
 function outlookOfReason(reason: string): Outlook {
@@ -58,4 +61,4 @@ export function outlookOf(reasons: string[]): Outlook {
 
 /** It doubles with each failure in a row. The jitter keeps apart the stacks that one preemption has hit together. */
 export const backOffMs = (failures: number, random = Math.random()): number =>
-    scaled(Math.min(FIRST_DELAY_MS * 2 ** (failures - 1), LONGEST_DELAY_MS)) * (0.5 + random / 2);
+    Math.min(FIRST_DELAY_MS * 2 ** (failures - 1), LONGEST_DELAY_MS) * readConfig().pollScale * (0.5 + random / 2);

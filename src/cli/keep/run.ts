@@ -2,7 +2,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { connect } from "../../client/connect";
 import { endpointFor } from "../../client/endpoint";
-import { scaled } from "../../client/environment";
+import { readConfig } from "../../client/config";
 import { durationFault, durationMs } from "../../schema/values";
 import { destroyTpus } from "./destroy";
 import { awaitCommand, awaitTime } from "./endings";
@@ -25,8 +25,7 @@ function checkOptions(options: KeepOptions): void {
     // The shell would exit with 0, and an unset variable would then destroy the TPUs at once.
     if (options.until?.trim() === "") throw new Error("--until is empty. Give it a command, or leave it out.");
     // Each throws for a malformed variable, which should show now and not at the first heal.
-    scaled(1);
-    endpointFor({});
+    endpointFor({}, readConfig());
 }
 
 /** Gives the exit code. */
@@ -35,7 +34,7 @@ export async function runKeep(options: KeepOptions): Promise<number> {
     const stack = await openStack(options.stack);
     const world: World = {
         stack,
-        watch: new Watch((identity) => connect(endpointFor(identity))),
+        watch: new Watch((identity) => connect(endpointFor(identity, readConfig()))),
         sleep: (ms, signal) => delay(ms, undefined, { signal }).catch(() => undefined),
         log: (text) =>
             console.log(

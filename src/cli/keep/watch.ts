@@ -1,5 +1,6 @@
 /** Looks at the stack's TPUs through the API, and asks the provider's own diff what each one needs. */
-import { ApiError, isTransient } from "../../client/errors";
+import { readConfig } from "../../client/config";
+import { Failure, isTransient } from "../../client/failure";
 import type { Status } from "../../client/types";
 import { contextsFor } from "../../provider/actions/context";
 import type { Context, Host } from "../../provider/actions/context";
@@ -52,6 +53,7 @@ export class Watch {
     constructor(connect: Host["connect"]) {
         const nothing = (): Promise<void> => Promise.resolve();
         this.contextFor = contextsFor({
+            config: readConfig(),
             connect,
             log() {},
             flush: nothing,
@@ -87,8 +89,8 @@ export class Watch {
                 ? { ...found, text: `${found.text} Its dependents are unfinished.`, need: "resume" }
                 : found;
         } catch (error) {
-            if (!(error instanceof ApiError)) throw error;
-            const text = stepFailed(context, "read", name, error.status);
+            if (!(error instanceof Failure)) throw error;
+            const text = stepFailed(context, "read", name, error);
             return { ...known, text, unread: isTransient(error) ? "outage" : "refused" };
         }
     }

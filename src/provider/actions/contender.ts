@@ -1,8 +1,7 @@
 /** One zone's request, from its submission to its grant or its death. Outside a race there is just one. */
 import { randomUUID } from "node:crypto";
-import { ApiError, hasCode, isTransient, kindOf, toStatus } from "../../client/errors";
+import { Failure, failureOf as classify, isTransient } from "../../client/failure";
 import { idOf, locationOf } from "../../client/names";
-import { scaled } from "../../client/environment";
 import type { Status } from "../../client/types";
 import type { Context } from "./context";
 import { died, failureOf, nameTaken, quotaHolders, stepFailed } from "../rules/messages";
@@ -21,7 +20,7 @@ export class Contender {
     /** Why it is out. */
     dropped?: string;
     /** The error of the last look, during an outage. */
-    outage?: ApiError;
+    outage?: Failure;
 
     private submitted: boolean;
     private shared = false;
@@ -29,7 +28,7 @@ export class Contender {
     private operation?: string;
     /** A submission got no answer, and may have arrived. */
     private unanswered = false;
-    private readonly submitDeadline = Date.now() + scaled(SUBMIT_PATIENCE_MS);
+    private readonly submitDeadline: number;
 
     constructor(
         private readonly context: Context,
@@ -37,6 +36,7 @@ export class Contender {
         readonly plan: Plan,
         found?: Sighting,
     ) {
+        this.submitDeadline = Date.now() + SUBMIT_PATIENCE_MS * context.host.config.pollScale;
         this.seen = found ?? { name: plan.name, nodes: [] };
         this.submitted = found !== undefined;
     }
@@ -69,11 +69,11 @@ export class Contender {
                 await this.drop(died(context, this.seen), failureOf(this.seen));
             }
         } catch (error) {
-            if (!(error instanceof ApiError)) throw error;
+            if (!(error instanceof Failure)) throw error;
             if (isTransient(error) && (this.submitted || Date.now() < this.submitDeadline)) this.outage = error;
             else
                 await this.drop(
-                    stepFailed(context, this.submitted ? "read" : "submit", plan.name, error.status),
+                    stepFailed(context, this.submitted ? "read" : "submit", plan.name, error),
                     error.status,
                 );
         }
@@ -83,12 +83,12 @@ export class Contender {
     private async submit(): Promise<void> {
         const { api } = this.context;
         const { name, body } = this.plan;
-        let refusal: ApiError | undefined;
+        let refusal: Failure | undefined;
         try {
             this.operation ??= (await api.createRequest(name, body, this.requestId)).name;
         } catch (error) {
-            if (!(error instanceof ApiError)) throw error;
-            this.unanswered ||= error.repeated || isTransient(error);
+            if (!(error instanceof Failure)) throw error;
+            this.unanswered ||= error.mayHaveApplied;
             refusal = error;
         }
         const look = (): Promise<Sighting> =>
@@ -99,11 +99,11 @@ export class Contender {
         if (this.operation && !isClaimed(seen, this.claimId)) {
             const operation = await api.getOperation(this.operation);
             if (operation && !operation.done) return;
-            refusal = operation?.error && new ApiError(toStatus(operation.error));
+            refusal = operation?.error && classify(operation.error);
             seen = await look();
         }
         // The name was free a moment ago, so an unmarked request is ours unless the service says that it was there first.
-        const wasThere = hasCode(refusal, "ALREADY_EXISTS") && !this.unanswered;
+        const wasThere = refusal?.kind === "exists" && !this.unanswered;
         const ours = isClaimed(seen, this.claimId) || (isAnonymous(seen) && !wasThere);
         if (ours || (!seen.request && !refusal)) {
             this.seen = seen;
@@ -117,14 +117,16 @@ export class Contender {
         if (!failedInOperation) throw refusal;
         // The old id would only give the same failed operation again.
         this.requestId = randomUUID();
-        if (kindOf(refusal.status) !== "internal") throw refusal;
-        return this.drop(stepFailed(this.context, "submit", name, refusal.status));
+        if (refusal.kind !== "internal") throw refusal;
+        return this.drop(stepFailed(this.context, "submit", name, refusal));
     }
 
     private async drop(reason: string, status?: Status): Promise<void> {
         this.dropped = reason;
-        if (!status || kindOf(status) !== "quota") return;
-        const requests = await this.context.api.pollRequests(locationOf(this.plan.name)).catch(() => []);
+        if (!status || classify(status).kind !== "quota") return;
+        const { requests } = await this.context.api
+            .listRequests(locationOf(this.plan.name))
+            .catch(() => ({ requests: [] }));
         const dead = requests.filter((request) => ["FAILED", "SUSPENDED"].includes(stateOf(request)));
         this.dropped += quotaHolders(dead.map(({ name }) => idOf(name)).filter((id) => id !== idOf(this.plan.name)));
     }

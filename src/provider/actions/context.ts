@@ -2,8 +2,9 @@
 import memoize from "lodash/memoize";
 import { TpuApi } from "../../client/api";
 import type { Transport } from "../../client/calls";
+import type { Config } from "../../client/config";
 import type { Identity } from "../../client/credentials";
-import { ApiError } from "../../client/errors";
+import { Failure } from "../../client/failure";
 import type { ProgramFacts, Props } from "../../schema/contract";
 import { isKnown, isObject } from "../../schema/json";
 import { scrubber, secretScrubber } from "../rules/secrets";
@@ -14,6 +15,7 @@ export type Level = "status" | "info" | "warning";
 
 /** The world outside the provider. */
 export interface Host {
+    config: Config;
     connect(identity: Identity): Transport;
     log(urn: string, level: Level, text: string): void;
     /** Ends when all that was logged has been delivered. */
@@ -46,7 +48,9 @@ export function contextsFor(host: Host): (...sources: Props[]) => Context {
     const tracker = new Tracker();
     const remembered = new Map<string, Promise<unknown>>();
     const said = new Set<string>();
-    const apiFor = memoize((identity: string) => new TpuApi(host.connect(JSON.parse(identity) as Identity)));
+    const apiFor = memoize(
+        (identity: string) => new TpuApi(host.connect(JSON.parse(identity) as Identity), host.config),
+    );
 
     return (...sources) => {
         const programs = sources.map((props) => props.__program).filter(isObject) as unknown as ProgramFacts[];
@@ -62,7 +66,7 @@ export function contextsFor(host: Host): (...sources: Props[]) => Context {
             tracker,
             scrub,
             mask,
-            describe: (error) => (error instanceof ApiError ? scrub(error.message) : (error as Error).message),
+            describe: (error) => (error instanceof Failure ? scrub(error.message) : (error as Error).message),
             status: (text) => host.log(program.urn, "status", text),
             say(level, text) {
                 if (!said.has(program.urn + text)) host.log(program.urn, level, mask(text));

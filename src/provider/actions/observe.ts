@@ -25,9 +25,10 @@ async function nodesOf({ api }: Reader, name: string, request: QueuedResource, l
             .flatMap((id) => byId.get(id) ?? [])
             .filter((node) => idOf(node.queuedResource || name) === idOf(name));
     };
-    if (ids.length > 1) return own(await (look.shared ? api.pollNodes(location) : api.listNodes(location, options)));
+    const polled = async (): Promise<Node[]> => (await api.pollNodes(location, ids)).nodes;
+    if (ids.length > 1) return own(await (look.shared ? polled() : api.listNodes(location, options)));
     // A lone node that is dead or missing costs the request its life, so only a Get of its own is believed.
-    const listed = look.shared ? own(await api.pollNodes(location)).filter(isNodeAlive) : [];
+    const listed = look.shared ? own(await polled()).filter(isNodeAlive) : [];
     if (listed.length > 0) return listed;
     const node = await api.getNode(nodeName(location, ids[0] ?? idOf(name)), options);
     return own(node ? [node] : []);
@@ -54,8 +55,7 @@ export const isSameTime = (a: string | undefined, b: string | undefined): boolea
  */
 export async function observeAgain(context: Reader, last: Sighting, shared = true): Promise<Sighting> {
     const { name, request } = last;
-    const listing = shared ? await context.api.pollRequests(locationOf(name)).catch(() => []) : [];
-    const listed = listing.find((other) => idOf(other.name) === idOf(name));
+    const listed = shared ? (await context.api.pollRequest(name)).request : undefined;
     if (
         request &&
         listed &&

@@ -58,8 +58,8 @@ export async function observeHeld(
  */
 export function ownersIn(context: Context, location: string): Promise<Map<string, string | undefined>> {
     return context.remember(`owners ${location}`, async () => {
-        const requests = await context.api.pollRequests(location);
-        const listed = requests.some(mayHaveNodes) ? await context.api.pollNodes(location) : [];
+        const { requests } = await context.api.listRequests(location);
+        const listed = requests.some(mayHaveNodes) ? await context.api.listNodes(location) : [];
         const nodes = new Map(listed.map((node) => [idOf(node.name), node]));
         return new Map(
             requests.map((request) => {
@@ -87,6 +87,6 @@ export function dismiss(context: Context, seen: Sighting, retained: boolean): Pr
     const guard = (now: Sighting): void => {
         if (retained || isRunning(now)) throw new Error(untracked(now));
     };
-    const allowed = process.env.PULUMI_TPU_DELETE_UNTRACKED?.toLowerCase() === "true";
+    const allowed = context.host.config.deleteUntracked;
     return remove(context, seen.name, () => Promise.resolve(seen), allowed ? undefined : guard);
 }

@@ -1,4 +1,4 @@
-import { ApiError, toStatus } from "../../client/errors";
+import { Failure, failureOf } from "../../client/failure";
 import { idOf } from "../../client/names";
 import type { Context } from "./context";
 import { stepFailed, subject } from "../rules/messages";
@@ -33,7 +33,7 @@ export async function patchNodes(context: Context, plan: Plan, held: Held, pendi
         if (operation && !operation.done) return;
         if (operation && !operation.error) return void started.set(key, true);
         started.delete(key);
-        if (operation?.error) throw new ApiError(toStatus(operation.error));
+        if (operation?.error) throw failureOf(operation.error);
     }
 
     // There is no etag, so each patch is made from a fresh read.
@@ -56,8 +56,8 @@ export async function patchNodes(context: Context, plan: Plan, held: Held, pendi
     }
 
     const outcome = await poll(context, step, () => ({ done, slowestMs: 3000, deadline })).catch((error: unknown) => {
-        throw error instanceof ApiError
-            ? new Error(stepFailed(context, "update the nodes of", plan.name, error.status))
+        throw error instanceof Failure
+            ? new Error(stepFailed(context, "update the nodes of", plan.name, error))
             : error;
     });
     if (outcome !== "done")

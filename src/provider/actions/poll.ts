@@ -1,6 +1,5 @@
 /** The one wait loop. */
-import { isTransient } from "../../client/errors";
-import { scaled } from "../../client/environment";
+import { isTransient } from "../../client/failure";
 import type { Context } from "./context";
 
 /**
@@ -23,6 +22,7 @@ export type Outcome = "done" | "timeout" | "stopped";
 /** Takes steps until the verdict is done. An outage ends nothing: only the deadline does. */
 export async function poll(context: Context, step: () => Promise<void>, verdict: () => Verdict): Promise<Outcome> {
     const start = Date.now();
+    const scaled = (ms: number): number => ms * context.host.config.pollScale;
     for (;;) {
         const answered = await step().then(
             () => true,

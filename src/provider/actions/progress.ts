@@ -1,5 +1,4 @@
 import prettyMs from "pretty-ms";
-import { scaled } from "../../client/environment";
 import type { Context } from "./context";
 
 export const formatWait = (ms: number): string => prettyMs(ms, { secondsDecimalDigits: 0, unitCount: 2 });
@@ -7,7 +6,8 @@ export const formatWait = (ms: number): string => prettyMs(ms, { secondsDecimalD
 /** Reports each change at once, and the time waited now and then: seldom in CI, where every report is a line. */
 export function progressReporter(context: Context): (text: string) => void {
     const start = Date.now();
-    const everyMs = scaled(process.env.CI ? 600_000 : 20_000);
+    const { inCi, pollScale } = context.host.config;
+    const everyMs = (inCi ? 600_000 : 20_000) * pollScale;
     let last = { text: "", atMs: start };
     return (text) => {
         const now = Date.now();

@@ -1,5 +1,5 @@
 /** Before anything is submitted: finds what an earlier, interrupted run left, and keeps what is still wanted. */
-import { ApiError } from "../../client/errors";
+import { Failure } from "../../client/failure";
 import { locationOf } from "../../client/names";
 import type { Context } from "./context";
 import type { ClaimFacts } from "../../schema/contract";
@@ -82,12 +82,9 @@ export async function reclaim(context: Context, { args, claim, plans, held }: Wa
                     .map((name) => observe(context, name, { whole: true })),
             );
         } catch (error) {
-            if (!(error instanceof ApiError)) throw error;
+            if (!(error instanceof Failure)) throw error;
             result.unswept.push(location);
-            result.blocked.set(
-                location,
-                `Could not read the requests of ${location}: ${explain(context, error.status)}`,
-            );
+            result.blocked.set(location, `Could not read the requests of ${location}: ${explain(context, error)}`);
             return [];
         }
     }

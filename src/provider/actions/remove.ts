@@ -1,6 +1,6 @@
-import { ApiError, nameOf, toStatus } from "../../client/errors";
+import { Failure, failureOf } from "../../client/failure";
 import { zoneOf } from "../../client/names";
-import { scaled } from "../../client/environment";
+import { codeOf } from "../../client/status";
 import type { Context } from "./context";
 import { deleteUnfinished, stepFailed } from "../rules/messages";
 import { isDead, stateOf } from "../rules/phase";
@@ -16,8 +16,7 @@ const STALL_MS = 60_000;
 const HANDS_OFF = ["CREATING", "SUSPENDING"];
 
 const isRefusal = (error: unknown): boolean =>
-    error instanceof ApiError &&
-    (nameOf(error.status.code) === "FAILED_PRECONDITION" || /not supported when state/.test(error.message));
+    error instanceof Failure && (error.status?.code === codeOf("FAILED_PRECONDITION") || error.kind === "wrongState");
 
 /**
  * Deletes a request, and ends when it is gone. `look` gives the first sighting, with no request if the name is not
@@ -38,7 +37,7 @@ export async function remove(
     async function checkOperation(operationName: string): Promise<void> {
         const operation = await context.api.getOperation(operationName);
         if (asked && (operation?.done ?? true)) asked.operation = undefined;
-        if (operation?.error) throw new ApiError(toStatus(operation.error));
+        if (operation?.error) throw failureOf(operation.error);
     }
 
     async function step(): Promise<void> {
@@ -50,7 +49,7 @@ export async function remove(
         if (state === "DELETING" && asked?.state !== state) asked = { state, atMs: Date.now() };
         if (HANDS_OFF.includes(state)) return;
         try {
-            if (asked?.state === state && Date.now() - asked.atMs < scaled(STALL_MS)) {
+            if (asked?.state === state && Date.now() - asked.atMs < STALL_MS * context.host.config.pollScale) {
                 if (asked.operation) await checkOperation(asked.operation);
                 return;
             }
@@ -63,7 +62,7 @@ export async function remove(
 
     const outcome = await poll(context, step, () => ({ done: !seen?.request, slowestMs: 3000, deadline })).catch(
         (error: unknown) => {
-            throw error instanceof ApiError ? new Error(stepFailed(context, "delete", name, error.status)) : error;
+            throw error instanceof Failure ? new Error(stepFailed(context, "delete", name, error)) : error;
         },
     );
     if (outcome !== "done") throw new Error(deleteUnfinished(name, seen, outcome));

@@ -4,7 +4,7 @@
  */
 import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { ApiError } from "../../client/errors";
+import { Failure } from "../../client/failure";
 import { locationName, requestName, zoneOf } from "../../client/names";
 import type { Context } from "../actions/context";
 import type { ClaimFacts, ProgramFacts, Props } from "../../schema/contract";
@@ -75,8 +75,8 @@ const listingFault = (context: Context, location: string): Promise<string | unde
     ownersIn(context, location).then(
         () => undefined,
         (error: unknown) => {
-            if (!(error instanceof ApiError)) throw error;
-            return `Could not list the requests of ${location}: ${explain(context, error.status)}`;
+            if (!(error instanceof Failure)) throw error;
+            return `Could not list the requests of ${location}: ${explain(context, error)}`;
         },
     );
 

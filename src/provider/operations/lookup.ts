@@ -4,8 +4,8 @@ import { TpuApi } from "../../client/api";
 import { connect } from "../../client/connect";
 import type { Identity } from "../../client/credentials";
 import { endpointFor } from "../../client/endpoint";
-import { emulatorHost } from "../../client/environment";
-import { ApiError } from "../../client/errors";
+import { readConfig } from "../../client/config";
+import { Failure } from "../../client/failure";
 import { locationName, requestName } from "../../client/names";
 import type { Props } from "../../schema/contract";
 import { argumentsOf, faultsOf, formatFault } from "../../schema/schema";
@@ -23,8 +23,8 @@ import { scrubber } from "../rules/secrets";
 const whereSchema = object({ project: values.project, zone: values.zone, queuedResourceId: values.resourceId });
 
 export const apiFor = memoize(
-    (identity: Identity) => new TpuApi(connect(endpointFor(identity))),
-    (identity) => JSON.stringify([identity, emulatorHost()]),
+    (identity: Identity) => new TpuApi(connect(endpointFor(identity, readConfig())), readConfig()),
+    (identity) => JSON.stringify([identity, readConfig().emulatorHost]),
 );
 
 /** Fails if there is no such request. */
@@ -34,7 +34,7 @@ export async function lookUp(where: Props, identity: Identity, look?: Look): Pro
     const { project, zone, queuedResourceId } = whereSchema.parse(where);
     const name = requestName(locationName(project, zone), queuedResourceId);
     const { request, nodes } = await observe({ api: apiFor(identity) }, name, look).catch((error: unknown) => {
-        throw error instanceof ApiError ? new Error(stepFailed({ scrub: String }, "read", name, error.status)) : error;
+        throw error instanceof Failure ? new Error(stepFailed({ scrub: String }, "read", name, error)) : error;
     });
     if (!request)
         throw new Error(

@@ -6,10 +6,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Client, credentials } from "@grpc/grpc-js";
 import { LogRequest, LogSeverity } from "@pulumi/pulumi/proto/engine_pb";
 import { toHttp } from "../../client/calls";
+import { readConfig } from "../../client/config";
 import { connect } from "../../client/connect";
 import { endpointFor } from "../../client/endpoint";
 import type { Host } from "../actions/context";
-import { STOP_FILE_VARIABLE } from "../../schema/contract";
 
 const WATCH_MS = 500;
 const LOG_TIMEOUT_MS = 10_000;
@@ -26,18 +26,20 @@ function exitIfOrphaned(engineAddress: string): Promise<void> {
 
 export function engineHost(engineAddress: string): Host {
     const engine = new Client(engineAddress, credentials.createInsecure(), { "grpc.enable_http_proxy": 0 });
+    const config = readConfig();
     const stop = new AbortController();
     setMaxListeners(0, stop.signal);
     let delivered = Promise.resolve();
 
     setInterval(() => {
         void exitIfOrphaned(engineAddress);
-        if (existsSync(process.env[STOP_FILE_VARIABLE] ?? "")) stop.abort();
+        if (existsSync(config.stopFile ?? "")) stop.abort();
     }, WATCH_MS).unref();
 
     return {
+        config,
         connect(identity) {
-            const transport = connect(endpointFor(identity));
+            const transport = connect(endpointFor(identity, config));
             return async (call) => {
                 if (toHttp(call).method !== "GET") await exitIfOrphaned(engineAddress);
                 return transport(call);

@@ -1,6 +1,6 @@
 /** The only file that knows the shapes of Pulumi's dynamic provider protocol. */
 import type { dynamic } from "@pulumi/pulumi";
-import { ApiError } from "../../client/errors";
+import { Failure } from "../../client/failure";
 import { check } from "../operations/check";
 import * as claims from "../operations/claim";
 import { contextsFor } from "../actions/context";
@@ -24,8 +24,8 @@ const failures = (context: Context, faults: string[]): dynamic.CheckFailure[] =>
 /** An error with `id`, `properties` and `reasons` is recorded in the state. */
 function toEngineError(context: Context, error: unknown): Error {
     const message =
-        error instanceof ApiError
-            ? `A call to the TPU API failed with ${explain(context, error.status)}`
+        error instanceof Failure
+            ? `A call to the TPU API failed with ${explain(context, error)}`
             : context.describe(error);
     const recorded = error instanceof Unfinished && { id: error.id, properties: error.state, reasons: [message] };
     // Beside handing the message to the engine, the SDK may print `${error}: ${error.stack}`.

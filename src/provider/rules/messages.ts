@@ -1,6 +1,6 @@
 /** What users are told when a step ends badly: what happened and to what, what is true now, what to do. */
-import { formatStatus, kindOf, toStatus } from "../../client/errors";
-import type { FaultKind } from "../../client/errors";
+import { ADVICE, failureOf as classify, toStatus } from "../../client/failure";
+import type { Failure } from "../../client/failure";
 import { idOf, projectOf, zoneOf } from "../../client/names";
 import type { Status } from "../../client/types";
 import type { Context } from "../actions/context";
@@ -10,23 +10,6 @@ import type { Sighting } from "./phase";
 
 type Scrubbing = Pick<Context, "scrub">;
 
-const ADVICE: Record<FaultKind, string> = {
-    unavailable: "Google could not be reached. Check the network, and try again.",
-    internal: "This is a fault on Google's side, and often passes. Try again.",
-    rateLimit: "The project has hit a rate limit. Try again in a minute; PULUMI_TPU_POLL_SCALE=2 halves the polling.",
-    quota: "The project is out of quota. Free some, ask Google for more, or use another zone.",
-    capacity: "The zone has no capacity for this TPU now. Try again later, or queue in several with `zones`.",
-    reservation: "The reservation cannot hold this request. Check its name, its size and what else uses it.",
-    permission: "Check the project and zone, that the TPU API is enabled, and that the caller has roles/tpu.admin.",
-    login:
-        "Log in with `gcloud auth application-default login`, or set GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN. " +
-        "To work without Google, set TPU_EMULATOR_HOST.",
-    invalid: "Google refuses the request as it is. Correct the arguments.",
-    other: "",
-};
-
-const EXPIRED = "Its `queueingPolicy` ran out before there was capacity. Allow more time, or queue in several `zones`.";
-
 export const subject = (name: string): string => `Queued resource "${idOf(name)}" in ${zoneOf(name)}`;
 const object = (name: string): string => `q${subject(name).slice(1)}`;
 
@@ -34,11 +17,11 @@ const deleteCommand = (name: string): string =>
     `\`gcloud compute tpus queued-resources delete ${idOf(name)} --zone ${zoneOf(name)} --project ${projectOf(name)} --force\``;
 
 /** Google's code and message, then the advice for their kind on a line of its own. */
-export const explain = ({ scrub }: Scrubbing, status: Status, advice = ADVICE[kindOf(status)]): string =>
-    `${formatStatus({ ...status, message: scrub(status.message) })}\n${advice}`.trim();
+export const explain = ({ scrub }: Scrubbing, failure: Failure, advice = failure.advice): string =>
+    `${scrub(failure.message)}\n${advice}`.trim();
 
-export const stepFailed = (context: Scrubbing, verb: string, name: string, status: Status): string =>
-    `Could not ${verb} ${object(name)}: ${explain(context, status)}`;
+export const stepFailed = (context: Scrubbing, verb: string, name: string, failure: Failure): string =>
+    `Could not ${verb} ${object(name)}: ${explain(context, failure)}`;
 
 export function failureOf({ request }: Sighting): Status | undefined {
     const error = request?.state?.failedData?.error;
@@ -65,12 +48,15 @@ export function died(context: Scrubbing, seen: Sighting): string {
     if (failure) {
         // The code of an expired request is not documented, so the clock tells.
         const { until = Infinity } = validWindow(seen.request ?? {}, Date.now());
-        const kind = kindOf(failure);
+        const classified = classify(failure);
+        const { kind } = classified;
         const advice =
             until <= Date.now() && ["unavailable", "other"].includes(kind)
-                ? EXPIRED
-                : ADVICE[kind === "unavailable" ? "internal" : kind];
-        return `${subject(seen.name)} FAILED with ${explain(context, failure, advice)}${slicesNote(seen)}`;
+                ? ADVICE.expired
+                : kind === "unavailable"
+                  ? ADVICE.internal
+                  : classified.advice;
+        return `${subject(seen.name)} FAILED with ${explain(context, classified, advice)}${slicesNote(seen)}`;
     }
     if (["deleting", "gone"].includes(phaseOf(seen)))
         return `${subject(seen.name)} was deleted by someone else during the wait.`;

@@ -1,7 +1,7 @@
 /** A queued resource's outputs in the stack's state: its inputs as they were given, its status, and our notes. */
 import omit from "lodash/omit";
 import pick from "lodash/pick";
-import { emulatorHost } from "../../client/environment";
+import { readConfig } from "../../client/config";
 import { idOf } from "../../client/names";
 import type { ClaimFacts, Props } from "../../schema/contract";
 import { plain } from "../../schema/json";
@@ -44,7 +44,7 @@ const RESOLVED_KEYS = ["project", "zone", "queuedResourceId"];
 const STATUS_KEYS = [...RESOLVED_KEYS, "name", "state", "stateInitiator", "error", "createTime", "nodes", "workers"];
 
 /** What every state of ours says of where it comes from. */
-export const stamp = (): Props => ({ __version: STATE_VERSION, __emulated: emulatorHost() !== undefined });
+export const stamp = (): Props => ({ __version: STATE_VERSION, __emulated: readConfig().emulatorHost !== undefined });
 
 export function checkStamp(outputs: Props): void {
     const version = Number(outputs.__version);
@@ -56,7 +56,7 @@ export function checkStamp(outputs: Props): void {
         );
     }
     // The emulator would say that the request is gone, and the stack would forget a TPU that is billed.
-    if (!outputs.__emulated && emulatorHost()) {
+    if (!outputs.__emulated && readConfig().emulatorHost) {
         throw new Error(
             "This resource was made at Google, but TPU_EMULATOR_HOST is set. Unset it, or use another stack for the emulator.",
         );

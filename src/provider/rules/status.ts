@@ -1,4 +1,4 @@
-import { toStatus } from "../../client/errors";
+import { toStatus } from "../../client/failure";
 import { idOf, projectOf, zoneOf } from "../../client/names";
 import type { Node } from "../../client/types";
 import { plain } from "../../schema/json";
