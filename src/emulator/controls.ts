@@ -1,7 +1,9 @@
 import { copy } from "./api/json";
+import { LIMITS } from "./api/limits";
 import { errors } from "./errors";
 import { Node } from "./resources";
 import { Service } from "./service";
+import { setGuestAttribute } from "./state/guest-attributes";
 import * as lifecycle from "./state/lifecycle";
 import { removeNode, setNodeState } from "./state/nodes";
 import { Request, Slice } from "./state/records";
@@ -10,16 +12,36 @@ import { World } from "./state/world";
 import { answer } from "./transport/rest";
 import { EmulatorControls, ViewOptions } from "./types";
 
+/** A control that cannot be carried out, with the status that its HTTP route answers. */
+export class ControlError extends Error {
+    constructor(
+        readonly httpStatus: 400 | 404 | 409,
+        message: string,
+    ) {
+        super(message);
+    }
+}
+
 function only<T extends { name: string }>(kind: string, id: string, candidates: Iterable<T>): T {
-    const [match, ...others] = [...candidates].filter(({ name }) => name === id || name.split("/")[5] === id);
-    if (!match) throw new Error(`The emulator has no ${kind} "${id}".`);
+    const hasId = (name: string): boolean => name.endsWith(id) && (name === id || name.split("/")[5] === id);
+    const [match, ...others] = [...candidates].filter(({ name }) => hasId(name));
+    if (!match) throw new ControlError(404, `The emulator has no ${kind} "${id}".`);
     if (others.length === 0) return match;
     const names = [match, ...others].map(({ name }) => name).join(", ");
-    throw new Error(`Several ${kind}s have the id "${id}". Give the full name: ${names}.`);
+    throw new ControlError(409, `Several ${kind}s have the id "${id}". Give the full name: ${names}.`);
 }
 
 function wrongState(verb: string, { id, state }: Request): Error {
-    return new Error(`Cannot ${verb} queued resource "${id}": it is ${state}.`);
+    return new ControlError(409, `Cannot ${verb} queued resource "${id}": it is ${state}.`);
+}
+
+function checkGuestAttribute(path: string, value = ""): void {
+    if (!/^[\w-]+\/[\w-]+$/.test(path)) {
+        throw new ControlError(400, `"${path}" is not NAMESPACE/KEY, each of letters, digits, "_" and "-".`);
+    }
+    if (Buffer.byteLength(value) > LIMITS.guestAttributeBytes) {
+        throw new ControlError(400, `A guest attribute holds at most ${LIMITS.guestAttributeBytes} bytes.`);
+    }
 }
 
 export function controlsOf(service: Service): EmulatorControls {
@@ -33,6 +55,10 @@ export function controlsOf(service: Service): EmulatorControls {
     const slice = (nodeId: string): Slice => {
         const existing = [...current().places.values()].map((place) => place.slice).filter(({ node }) => node);
         return only("node", nodeId, existing);
+    };
+    const setFields = (nodeId: string, fields: Partial<Node>): void => {
+        const target = slice(nodeId);
+        target.node = copy({ ...(target.node as Node), ...fields });
     };
     const sightFor = (options?: ViewOptions): Sight => ({ ...sightOf(current()), ...(options?.whole && WHOLE) });
 
@@ -70,7 +96,7 @@ export function controlsOf(service: Service): EmulatorControls {
             const target = request(id);
             if (target.state !== "ACTIVE") throw wrongState("preempt", target);
             const one = target.slices[index ?? 0];
-            if (!one) throw new Error(`Queued resource "${id}" has no slice ${index}.`);
+            if (!one) throw new ControlError(404, `Queued resource "${id}" has no slice ${index}.`);
             if (index !== undefined && target.slices.length > 1) lifecycle.repair(world, target, one);
             else lifecycle.suspend(world, target, "SERVICE", "SUSPENDED", "PREEMPTED");
         },
@@ -81,12 +107,23 @@ export function controlsOf(service: Service): EmulatorControls {
         },
 
         setNodeState: (nodeId, state) => setNodeState(slice(nodeId), state),
+        setNodeHealth: (nodeId, health, healthDescription) =>
+            setFields(nodeId, { health, ...(healthDescription !== undefined && { healthDescription }) }),
+        scheduleMaintenance: (nodeId, upcomingMaintenance) => setFields(nodeId, { upcomingMaintenance }),
+        setGuestAttribute(nodeId, path, value, { worker } = {}) {
+            checkGuestAttribute(path, value);
+            const { boot, accelerator } = slice(nodeId);
+            if (!boot) throw new ControlError(409, `Node "${nodeId}" has no workers yet.`);
+            const workers = [...Array(accelerator.workers).keys()].filter((index) => index === (worker ?? index));
+            if (workers.length === 0) throw new ControlError(404, `Node "${nodeId}" has no worker ${worker}.`);
+            for (const index of workers) setGuestAttribute(boot, index, path, value);
+        },
         removeNode: (nodeId) => removeNode(slice(nodeId)),
         editNode(nodeId, edit) {
             const target = slice(nodeId);
             const node = copy(target.node as Node);
             edit(node);
-            target.node = copy(node);
+            target.node = JSON.parse(JSON.stringify(node)) as Node;
         },
 
         inject: (fault) => service.faults.add(fault),

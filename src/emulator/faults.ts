@@ -8,7 +8,8 @@ interface Armed {
     removed: Promise<void>;
 }
 
-function strikes({ method: names, match = "", via }: Fault, method: Method, name: string): boolean {
+function strikes({ method: names, match = "", via, repeatPageToken }: Fault, method: Method, name: string): boolean {
+    if (repeatPageToken && !method.name.startsWith("List")) return false;
     if (via === "operation" && !method.returnsOperation) return false;
     if (via === "failedData" && method.name !== "CreateQueuedResource") return false;
     return (!names || [names].flat().includes(method.name)) && name.includes(match);

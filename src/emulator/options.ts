@@ -42,6 +42,20 @@ export interface Behaviour {
     getLagMs: number;
     /** A create whose operation fails first shows a CREATING request for `creatingMs`. @default false */
     createFailsLate: boolean;
+    /** A FAILED request shows `failedData`. @default true */
+    showFailedData: boolean;
+    /** An error keeps its `details`, in the RPC, an operation and `failedData`. @default true */
+    showErrorDetails: boolean;
+    /** An operation that succeeded shows its `response`. @default true */
+    showOperationResponse: boolean;
+    /** Get and List find a node that is still CREATING. @default true */
+    showCreatingNodes: boolean;
+    /** A node's KMS key gains `/cryptoKeyVersions/1`. @default true */
+    addsKeyVersion: boolean;
+    /** A query for a guest attribute that a worker lacks answers NOT_FOUND, and not an empty entry. @default false */
+    missingGuestAttributeFails: boolean;
+    /** Guest attributes that were set outlive ResetQueuedResource. @default true */
+    guestAttributesSurviveReset: boolean;
     /** UpdateNode also changes the node spec in the request. @default false */
     updateShowsInRequest: boolean;
     /** The replacement of a slice keeps what UpdateNode changed. @default false */
@@ -72,6 +86,8 @@ export interface Behaviour {
 export interface Quota {
     requestsPerZone?: number;
     chipsPerZone?: number;
+    /** Calls of any method, in all zones of a project. The minute starts with its first call. */
+    callsPerMinute?: number;
 }
 
 /** One list for every zone, or lists by zone; a zone without an entry keeps the default list. */
@@ -97,6 +113,10 @@ export interface EmulatorOptions {
     barredZones?: readonly string[];
     /** Zones that lists leave out and name in `unreachable`. */
     unreachableZones?: readonly string[];
+    /** Workers get internal addresses from 127.1.0.2 up, and external ones from 127.2.0.2 up. @default false */
+    loopbackWorkers?: boolean;
+    /** The metadata of every Compute Engine project, where gcloud looks for `ssh-keys` and `enable-oslogin`. */
+    projectMetadata?: Record<string, string>;
     /** With `false`, `calls()` and `transitions()` stay empty, so polling uses no memory. @default true */
     recordCalls?: boolean;
     behaviour?: Partial<Behaviour>;

@@ -40,12 +40,25 @@ export interface NodeTemplate {
     [field: string]: unknown;
 }
 
+export interface UpcomingMaintenance {
+    /** SCHEDULED or UNSCHEDULED. */
+    type?: string;
+    /** PENDING or ONGOING. */
+    maintenanceStatus?: string;
+    canReschedule?: boolean;
+    windowStartTime?: string;
+    windowEndTime?: string;
+    latestWindowStartTime?: string;
+}
+
 export interface Node extends NodeTemplate {
     name: string;
     id: string;
     createTime: string;
     state: string;
     health?: string;
+    healthDescription?: string;
+    upcomingMaintenance?: UpcomingMaintenance;
     queuedResource: string;
     multisliceNode?: boolean;
     networkEndpoints?: NetworkEndpoint[];

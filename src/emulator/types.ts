@@ -1,5 +1,5 @@
 import { EmulatorOptions } from "./options";
-import { Node, QueuedResource, QueuedResourceBody, Status } from "./resources";
+import { Node, QueuedResource, QueuedResourceBody, Status, UpcomingMaintenance } from "./resources";
 
 export interface Fault {
     /** RPC names, such as `"CreateQueuedResource"`. @default every method */
@@ -16,6 +16,8 @@ export interface Fault {
     applied?: boolean;
     /** Holds the call until the fault is removed, then carries on with it. It is dropped if the caller has left. */
     hang?: boolean;
+    /** Strikes only lists, which succeed and hand back the page token that they were given. */
+    repeatPageToken?: boolean;
 }
 
 export interface Call {
@@ -26,7 +28,11 @@ export interface Call {
     transport: "grpc" | "rest";
     timeMs: number;
     authorization?: string;
-    /** The queued resource of a create, or the node of an update, as JSON. */
+    /** The header `x-goog-user-project`. */
+    userProject?: string;
+    /** The header `x-goog-request-params`. */
+    requestParams?: string;
+    /** The queued resource of a create, the node of an update, or a query for guest attributes, as JSON. */
     body?: unknown;
     /** Proto paths, such as `network_config.enable_external_ips`. */
     updateMask?: string[];
@@ -104,6 +110,12 @@ export interface EmulatorControls {
 
     /** Sets a node's state and leaves its request alone. */
     setNodeState(nodeId: string, state: string): void;
+    /** Sets a node's health, or clears it. Without a `description`, the last one stays, as it does at Google. */
+    setNodeHealth(nodeId: string, health: string | undefined, description?: string): void;
+    /** Sets a node's `upcomingMaintenance`, or clears it. Nothing happens when its window comes. */
+    scheduleMaintenance(nodeId: string, upcomingMaintenance: UpcomingMaintenance | undefined): void;
+    /** Sets or removes the guest attribute `NAMESPACE/KEY`, on one worker or on all. */
+    setGuestAttribute(nodeId: string, path: string, value: string | undefined, options?: { worker?: number }): void;
     /** Removes a node and leaves its request alone. */
     removeNode(nodeId: string): void;
     /** Changes a node as another client would, for example by adding `ssh-keys`. */

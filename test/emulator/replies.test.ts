@@ -163,3 +163,58 @@ describe("replies that lag", () => {
         expect([states(), (await poll(started)).error]).toEqual([want, errors.stockOut()]);
     });
 });
+
+test.each([
+    { option: "showFailedData", path: "queuedResources/b", field: "state.failedData" },
+    { option: "showErrorDetails", path: "queuedResources/b", field: "state.failedData.error.details" },
+    { option: "showErrorDetails", path: "nodes/denied", field: "error.details" },
+    { option: "showErrorDetails", path: "failed operation", field: "error.details" },
+    { option: "showOperationResponse", path: "operation", field: "response" },
+    { option: "showCreatingNodes", path: "nodes/a", field: "state" },
+    { option: "showCreatingNodes", path: "nodes", field: "nodes" },
+])("$option decides whether $path has $field", async ({ option, path, field }) => {
+    const { emulator, create, get, poll } = setUp();
+    const operations = { operation: await create("a") };
+    await create("b");
+    emulator.inject({ via: "operation", error: errors.quota() });
+    operations["failed operation"] = await create("c");
+    emulator.provision("a");
+    emulator.fail("b", errors.quota());
+    emulator.inject({ match: "denied", error: errors.quota(), times: 2 });
+    const read = () => (operations[path] ? poll(operations[path]) : get(path));
+    expect(await read()).toHaveProperty(field);
+    emulator.configure({ behaviour: { [option]: false } });
+    expect(await read()).not.toHaveProperty(field);
+});
+
+test("without addsKeyVersion a node keeps its key as given", async () => {
+    const { emulator, createActive } = setUp({ behaviour: { addsKeyVersion: false } });
+    const bootDiskConfig = { customerEncryptionKey: { kmsKeyName: "k" } };
+    await createActive({ node: { bootDiskConfig } });
+    expect(emulator.nodes()[0].bootDiskConfig).toEqual(bootDiskConfig);
+});
+
+test("callsPerMinute refuses a project's calls until its minute ends, and says how long that is", async () => {
+    const { emulator, call, create } = setUp({ quota: { callsPerMinute: 2 } });
+    expect([(await create("a")).status, (await call("GET", "nodes")).status]).toEqual([200, 200]);
+    emulator.advance(20_500);
+    expect(await create("b")).toMatchObject({
+        status: 429,
+        body: { error: { details: [{ reason: "RATE_LIMIT_EXCEEDED" }, { retryDelay: "40s" }] } },
+    });
+    expect((await call("GET", "/v2/projects/other/locations/us-east5-b/nodes")).status).toBe(200);
+    emulator.advance(39_500);
+    expect((await create("b")).status).toBe(200);
+    expect(emulator.calls()).toHaveLength(5);
+});
+
+test("a fault can make a list's page token repeat", async () => {
+    const { emulator, create, get } = setUp();
+    await create();
+    emulator.inject({ repeatPageToken: true, times: 2 });
+    await get("queuedResources/a");
+    const first = await get<{ nextPageToken: string }>("queuedResources");
+    const query = { pageToken: first.nextPageToken };
+    expect(await get("queuedResources", query)).toEqual(first);
+    expect(await get("queuedResources", query)).not.toHaveProperty("nextPageToken");
+});

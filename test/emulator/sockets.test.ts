@@ -180,3 +180,71 @@ test("close ends hung calls and silent connections", async () => {
 test("a port in use is an error", async () => {
     await expect(startEmulator({ port: port() })).rejects.toThrow("EADDRINUSE");
 });
+
+describe("error details", () => {
+    const error = errors.rateLimited(7);
+    error.details.push(...errors.quota().details, { "@type": "type.googleapis.com/example.Unheard" });
+    const types = ["ErrorInfo", "RetryInfo", "QuotaFailure"].map((type) => ({
+        type_url: `type.googleapis.com/google.rpc.${type}`,
+    }));
+
+    test("reach gRPC in the trailer, less a type that has no proto", async () => {
+        emulator.inject({ error });
+        await expect(create()).rejects.toMatchObject({
+            code: 8,
+            reason: "RATE_LIMIT_EXCEEDED",
+            errorInfoMetadata: { service: "tpu.googleapis.com" },
+            statusDetails: expect.arrayContaining([
+                expect.objectContaining({
+                    retryDelay: expect.objectContaining({ seconds: expect.objectContaining({ low: 7 }) }),
+                }),
+            ]),
+        });
+    });
+
+    test("reach both transports in an operation and in failedData", async () => {
+        emulator.configure({ behaviour: { failedCreateLeavesRequest: true } });
+        emulator.inject({ via: "operation", error });
+        const [started] = await create();
+        expect((await client.getOperation({ name: started.name } as never))[0].error.details).toMatchObject(types);
+        expect((await client.getQueuedResource({ name }))[0].state.failedData.error.details).toMatchObject(types);
+        const rest = async (path: string) => (await fetch(`http://${emulator.host}/v2/${path}`)).json();
+        expect(await rest(started.name)).toMatchObject({ error });
+        expect(await rest(name)).toMatchObject({ state: { failedData: { error } } });
+    });
+});
+
+test("both transports record the quota project and the routing header", async () => {
+    const headers = { "x-goog-user-project": "payer" };
+    await client.listNodes({ parent: PARENT }, { otherArgs: { headers } });
+    await fetch(`http://${emulator.host}/v2/${PARENT}/nodes`, {
+        headers: { ...headers, "x-goog-request-params": "a=b" },
+    });
+    expect(emulator.calls()).toMatchObject([
+        { userProject: "payer", requestParams: `parent=${encodeURIComponent(PARENT)}` },
+        { userProject: "payer", requestParams: "a=b" },
+    ]);
+});
+
+test("both transports refuse a mistyped acceleratorConfig.type", async () => {
+    const node = { acceleratorType: undefined, acceleratorConfig: { type: "v5litepod", topology: "2x4" } };
+    await expect(create({ node })).rejects.toMatchObject({ code: 3 });
+    expect(await (await post("", JSON.stringify(body({ node })))).json()).toMatchObject({
+        error: { code: 400, message: expect.stringMatching(/accelerator_config\.type.*"v5litepod"/) },
+    });
+});
+
+test("gRPC carries health, maintenance and guest attributes", async () => {
+    await create({ node: { acceleratorType: "v4-16" } });
+    emulator.grant("a");
+    emulator.setNodeHealth("a", "UNHEALTHY_IN_A_NEW_WAY");
+    emulator.scheduleMaintenance("a", { type: "SCHEDULED", canReschedule: true });
+    emulator.setGuestAttribute("a", "job/state", "done", { worker: 1 });
+    const node = { name: `${PARENT}/nodes/a` };
+    expect((await client.getNode(node))[0]).toMatchObject({ health: 99, upcomingMaintenance: { type: "SCHEDULED" } });
+    expect((await client.getGuestAttributes({ ...node, queryPath: "job/", workerIds: ["1"] }))[0]).toMatchObject({
+        guestAttributes: [
+            { queryPath: "job/", queryValue: { items: [{ namespace: "job", key: "state", value: "done" }] } },
+        ],
+    });
+});

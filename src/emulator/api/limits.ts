@@ -4,6 +4,7 @@ export const LIMITS = {
     bodyBytes: 8 * 1024 * 1024,
     metadataValueBytes: 256 * 1024,
     metadataBytes: 512 * 1024,
+    guestAttributeBytes: 256 * 1024,
     labels: 64,
     tags: 64,
     slices: 256,

@@ -142,6 +142,8 @@ export const QUEUED_RESOURCE = message({
     state: output,
 });
 
+export const GUEST_QUERY = message({ queryPath: "string", workerIds: list("string") });
+
 /** Any reply, as far as the two versions differ. */
 export const REPLY = message({
     ...Object.fromEntries([...QUEUED_RESOURCE.fields, ...NODE.fields]),

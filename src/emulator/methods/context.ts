@@ -23,6 +23,8 @@ export interface Context extends Location {
     operationFault?: { error: Status; applied: boolean };
     /** An injected error with which a new request leaves the queue. */
     doom?: Status;
+    /** An injected fault makes a list hand back the token that it was given. */
+    repeatPageToken?: boolean;
 }
 
 export function found<T>(name: string, resource: T | undefined): T {

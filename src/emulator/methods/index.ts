@@ -1,6 +1,8 @@
+import { sightOf, viewOperation } from "../state/views";
 import { getAcceleratorType, getRuntimeVersion, listAcceleratorTypes, listRuntimeVersions } from "./catalog";
 import { Context, found } from "./context";
 import { createQueuedResource } from "./create";
+import { getGuestAttributes } from "./guest-attributes";
 import { deleteNode, getNode, listNodes, updateNode } from "./nodes";
 import { idempotent } from "./operate";
 import { deleteQueuedResource, getQueuedResource, listQueuedResources, resetQueuedResource } from "./queued-resources";
@@ -18,10 +20,11 @@ export interface Method {
 
 const method = (name: string, route: string, run: Method["run"], ...query: string[]): [string, Method] => [
     name,
-    { name, route, run, query, collection: / (\w+)\/\*/.exec(route)?.[1], returnsOperation: !route.startsWith("GET") },
+    { name, route, run, query, collection: / (\w+)\/\*/.exec(route)?.[1], returnsOperation: !/^(Get|List)/.test(name) },
 ];
 
-const getOperation = ({ world, name }: Context): object => found(name, world.operations.get(name));
+const getOperation = ({ world, name }: Context): object =>
+    viewOperation(sightOf(world), found(name, world.operations.get(name)));
 
 const PAGING = ["pageSize", "pageToken"];
 
@@ -41,6 +44,7 @@ export const METHODS = new Map([
     method("ListNodes", "GET nodes", listNodes, ...PAGING),
     method("UpdateNode", "PATCH nodes/*", updateNode, "updateMask"),
     method("DeleteNode", "DELETE nodes/*", idempotent(deleteNode), "requestId"),
+    method("GetGuestAttributes", "POST nodes/*:getGuestAttributes", getGuestAttributes),
     method("GetAcceleratorType", "GET acceleratorTypes/*", getAcceleratorType),
     method("ListAcceleratorTypes", "GET acceleratorTypes", listAcceleratorTypes, ...PAGING, "filter", "orderBy"),
     method("GetRuntimeVersion", "GET runtimeVersions/*", getRuntimeVersion),

@@ -32,7 +32,7 @@ const CHANGES = new Map<string, Change>([
     ],
 ]);
 
-function placeOf({ world, name }: Context): { request: Request; slice: Slice; node: Node } {
+export function placeOf({ world, name }: Context): { request: Request; slice: Slice; node: Node } {
     const place = found(name, world.places.get(name));
     return { ...place, node: found(name, viewNode(sightOf(world), place.slice)) };
 }
@@ -66,7 +66,7 @@ export function updateNode(context: Context): Operation {
             () => {
                 if (slice.node?.id !== node.id) return finish({ error: errors.notFound(name) });
                 if (slice.node.state !== "READY") return finish({ error: errors.updateRefused(slice.node.state) });
-                nodes.updateNode(request, slice, change);
+                nodes.updateNode(world, request, slice, change);
                 finish(respondWith("Node", { ...viewNode(sightOf(world), slice) }));
             },
         ),

@@ -1,6 +1,7 @@
 import { demand } from "../api/refusal";
 import { Operation, Status } from "../resources";
 import { Finish } from "../state/operations";
+import { sightOf, viewOperation } from "../state/views";
 import { Context } from "./context";
 
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
@@ -27,5 +28,8 @@ export const idempotent =
         if (!call.requestId) return method(context);
         demand(UUID.test(call.requestId), "request_id must be a UUID");
         const key = `${call.method} ${parent} ${call.requestId}`;
-        return world.operations.once(key, world.settings.behaviour.requestIdTtlMs, () => method(context));
+        return viewOperation(
+            sightOf(world),
+            world.operations.once(key, world.settings.behaviour.requestIdTtlMs, () => method(context)),
+        );
     };

@@ -16,7 +16,7 @@ export function listable({ world, project, zone }: Context): Request[] {
 
 /** One page of a list, by name. A token names the last item sent, so a delete between pages hides no other item. */
 export function page<T extends { name: string }>(
-    { world, call, zone, parent }: Context,
+    { world, call, zone, parent, repeatPageToken }: Context,
     field: string,
     items: T[],
     view: (item: T) => object = (item) => item,
@@ -33,10 +33,12 @@ export function page<T extends { name: string }>(
         .filter(({ name }) => name > lastSent && !unreachable.some((other) => name.includes(`/locations/${other}/`)))
         .sort((a, b) => (a.name < b.name ? -1 : 1));
     const sent = rest.slice(0, Math.max(1, Math.min(pageSize || Infinity, world.settings.pageSize)));
-    const nextPageToken = Buffer.from(`${prefix}${sent.at(-1)?.name}`).toString("base64url");
+    const nextPageToken = Buffer.from(`${prefix}${repeatPageToken ? lastSent : sent.at(-1)?.name}`).toString(
+        "base64url",
+    );
     return {
         ...(sent.length > 0 && { [field]: sent.map(view) }),
-        ...(rest.length > sent.length && { nextPageToken }),
+        ...((rest.length > sent.length || repeatPageToken) && { nextPageToken }),
         ...(unreachable.length > 0 && { unreachable }),
     };
 }

@@ -58,6 +58,9 @@ export function resetQueuedResource(context: Context): Operation {
     };
     const work = (finish: Finish): void => {
         move("READY", "RESTARTING");
+        if (!world.settings.behaviour.guestAttributesSurviveReset) {
+            for (const { boot } of request.slices) boot?.guestAttributes.clear();
+        }
         world.agenda.after(
             () => world.settings.timings.updatingMs,
             () => {

@@ -122,10 +122,7 @@ export function slicesOf(context: Context, { tpu }: QueuedResourceBody): Slice[]
 /** Checks the tier, the reservation and the times. */
 export function checkTerms(body: QueuedResourceBody): void {
     const { spot, provisioningModel, reservationName, guaranteed, queueingPolicy = {}, runDuration = {} } = body;
-    demand(
-        !(spot && provisioningModel === "STANDARD"),
-        "STANDARD provisioning model is incompatible with spot requests",
-    );
+    if (spot && provisioningModel === "STANDARD") throw new Refusal(errors.spotWithStandard());
     demand(!reservationName || RESERVATION.test(reservationName), `reservation_name "${reservationName}" is invalid`);
 
     const { validUntilDuration, validAfterDuration, validInterval: { startTime, endTime } = {} } = queueingPolicy;

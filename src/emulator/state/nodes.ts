@@ -3,7 +3,9 @@ import { stored } from "../api/json";
 import { NODE } from "../api/messages";
 import { regionOf } from "../api/names";
 import { preciseTimestamp, timestamp } from "../api/time";
-import { NetworkConfig, NetworkEndpoint, Node, NodeTemplate } from "../resources";
+import { Behaviour } from "../options";
+import { NetworkConfig, Node, NodeTemplate } from "../resources";
+import { cidrBlockAt, endpointsOf, interfacesOf } from "./addresses";
 import { Request, Slice } from "./records";
 import { World } from "./world";
 
@@ -17,20 +19,6 @@ const DEFAULT_SCOPES = [
     "cloud-platform",
     "pubsub",
 ].map(scope);
-
-const dotted = (address: number): string => [24, 16, 8, 0].map((shift) => (address >>> shift) & 255).join(".");
-
-/** Skips the ends of each /24, which no machine gets. */
-const offset = (index: number): number => Math.floor(index / 250) * 256 + (index % 250) + 2;
-
-const internalAddress = (index: number): number => 0x0a800000 + (offset(index) % 2 ** 23);
-
-/** From 198.18.0.0/15, then 240.0.0.0/4. Neither is routed, so a script that connects reaches no stranger. */
-const externalAddress = (index: number): number =>
-    (offset(index) < 2 ** 17 ? 0xc6120000 : 0xf0000000) + (offset(index) % 2 ** 27);
-
-export const defaultCidrBlock = ({ boot }: Slice): string =>
-    `${dotted(internalAddress(boot?.firstAddress ?? 0) & ~0xfff)}/20`;
 
 /** The service's references back to a request hold the project's number. */
 export const numberedParent = (request: Request): string =>
@@ -48,7 +36,12 @@ function withFullPaths({ project, zone }: Request, config: NetworkConfig = {}): 
     };
 }
 
-export function withDefaults(request: Request, slice: Slice, template: NodeTemplate): NodeTemplate {
+export function withDefaults(
+    { addsKeyVersion }: Behaviour,
+    request: Request,
+    slice: Slice,
+    template: NodeTemplate,
+): NodeTemplate {
     const { networkConfig, networkConfigs, serviceAccount, bootDiskConfig } = template;
     const key = bootDiskConfig?.customerEncryptionKey?.kmsKeyName;
     const kmsKeyName = key?.includes("/cryptoKeyVersions/") ? key : `${key}/cryptoKeyVersions/1`;
@@ -63,7 +56,8 @@ export function withDefaults(request: Request, slice: Slice, template: NodeTempl
             scope: [...new Set([...(serviceAccount?.scope ?? DEFAULT_SCOPES), scope("pubsub")])],
         },
         dataDisks: template.dataDisks?.map((disk) => ({ mode: "READ_WRITE", ...disk })),
-        bootDiskConfig: key ? { ...bootDiskConfig, customerEncryptionKey: { kmsKeyName } } : bootDiskConfig,
+        bootDiskConfig:
+            key && addsKeyVersion ? { ...bootDiskConfig, customerEncryptionKey: { kmsKeyName } } : bootDiskConfig,
         schedulingConfig: { spot: !!request.echo.spot, ...template.schedulingConfig },
         shieldedInstanceConfig: template.shieldedInstanceConfig ?? {},
     });
@@ -73,7 +67,7 @@ export function createNode(world: World, request: Request, slice: Slice): Node {
     slice.boot = undefined;
     slice.node = {
         name: slice.name,
-        ...withDefaults(request, slice, { ...slice.template, ...slice.updates }),
+        ...withDefaults(world.settings.behaviour, request, slice, { ...slice.template, ...slice.updates }),
         // Too large for a JavaScript number, as real ids are.
         id: String(4_611_686_018_427_387_904n + BigInt(++world.nodesMade)),
         createTime: preciseTimestamp(world.nowMs),
@@ -88,13 +82,14 @@ export function createNode(world: World, request: Request, slice: Slice): Node {
 export function bootNode(world: World, request: Request, slice: Slice): void {
     const node = slice.node ?? createNode(world, request, slice);
     const firstAddress = world.addressesUsed;
-    world.addressesUsed += slice.accelerator.workers;
-    slice.boot = { timeMs: world.nowMs, firstAddress };
+    world.addressesUsed += slice.accelerator.workers * interfacesOf(node).length;
+    const loopback = world.settings.loopbackWorkers;
+    slice.boot = { timeMs: world.nowMs, firstAddress, loopback, guestAttributes: new Map() };
     slice.node = {
         ...node,
         state: "READY",
-        health: "HEALTHY",
-        cidrBlock: node.cidrBlock ?? defaultCidrBlock(slice),
+        health: node.health ?? "HEALTHY",
+        cidrBlock: node.cidrBlock ?? cidrBlockAt(firstAddress, loopback),
     };
     if (Number.isFinite(request.runEndMs)) {
         slice.node.schedulingConfig = { ...node.schedulingConfig, terminationTimestamp: timestamp(request.runEndMs) };
@@ -104,22 +99,20 @@ export function bootNode(world: World, request: Request, slice: Slice): void {
 
 function assignEndpoints(slice: Slice): void {
     const { node, boot } = slice;
-    if (!node || !boot) return;
-    const isPublic = (node.networkConfigs ?? [node.networkConfig]).some((config) => config?.enableExternalIps);
-    const endpoint = (_: unknown, worker: number): NetworkEndpoint => ({
-        ipAddress: dotted(internalAddress(boot.firstAddress + worker)),
-        port: 8470,
-        accessConfig: isPublic ? { externalIp: dotted(externalAddress(boot.firstAddress + worker)) } : {},
-    });
-    slice.node = { ...node, networkEndpoints: Array.from({ length: slice.accelerator.workers }, endpoint) };
+    if (node && boot) slice.node = { ...node, networkEndpoints: endpointsOf(node, slice.accelerator.workers, boot) };
 }
 
 /** `change` gives the fields to replace; one that is `undefined` is cleared. */
-export function updateNode(request: Request, slice: Slice, change: (node: NodeTemplate) => NodeTemplate): void {
+export function updateNode(
+    world: World,
+    request: Request,
+    slice: Slice,
+    change: (node: NodeTemplate) => NodeTemplate,
+): void {
     if (!slice.node) return;
     slice.updates = { ...slice.updates, ...change({ ...slice.template, ...slice.updates }) };
     const changes = change(slice.node);
-    const filled = withDefaults(request, slice, { ...slice.node, ...changes });
+    const filled = withDefaults(world.settings.behaviour, request, slice, { ...slice.node, ...changes });
     slice.node = { ...slice.node, ...Object.fromEntries(Object.keys(changes).map((key) => [key, filled[key]])) };
     assignEndpoints(slice);
 }

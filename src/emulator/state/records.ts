@@ -4,6 +4,14 @@ import { Location } from "../api/names";
 import { Node, NodeSpec, NodeTemplate, QueuedResourceBody, Status } from "../resources";
 import { Finish } from "./operations";
 
+export interface Boot {
+    timeMs: number;
+    firstAddress: number;
+    loopback: boolean;
+    /** What was set or removed, by worker and then by `NAMESPACE/KEY`. */
+    guestAttributes: Map<number, Map<string, string | undefined>>;
+}
+
 /** A request's place for one node. Its JSON values are replaced, never changed, so replies can share them. */
 export interface Slice {
     nodeId: string;
@@ -17,7 +25,7 @@ export interface Slice {
     updates: NodeTemplate;
     node?: Node;
     /** Set once the node has workers. */
-    boot?: { timeMs: number; firstAddress: number };
+    boot?: Boot;
 }
 
 export interface Request extends Location {

@@ -1,9 +1,10 @@
-/** Requests and nodes as Get returns them. */
+/** Requests, nodes and operations as Get returns them. */
 import { stored } from "../api/json";
 import { NODE } from "../api/messages";
 import { Behaviour } from "../options";
-import { Node, NodeSpec, NodeTemplate, QueuedResource } from "../resources";
-import { defaultCidrBlock, numberedName, numberedParent, withDefaults } from "./nodes";
+import { Node, NodeSpec, NodeTemplate, Operation, QueuedResource, Status } from "../resources";
+import { cidrBlockAt } from "./addresses";
+import { numberedName, numberedParent, withDefaults } from "./nodes";
 import { Request, Slice } from "./records";
 import { World } from "./world";
 
@@ -38,6 +39,9 @@ export const WHOLE: Partial<Behaviour> = {
     nodeShowsMetadata: true,
     nodeShowsHealth: true,
     showInitiator: true,
+    showFailedData: true,
+    showErrorDetails: true,
+    showCreatingNodes: true,
     showDeleting: true,
     endpointsLagMs: 0,
 };
@@ -49,6 +53,15 @@ function showing<T extends object>(resource: T, shown: { [Field in keyof T]?: bo
     return result;
 }
 
+export const viewError = (sight: Sight, error: Status): Status => showing(error, { details: sight.showErrorDetails });
+
+export function viewOperation(sight: Sight, operation: Operation): Operation {
+    const { error } = operation;
+    return error
+        ? { ...operation, error: viewError(sight, error) }
+        : showing(operation, { response: sight.showOperationResponse });
+}
+
 function viewState(sight: Sight, request: Request): QueuedResource["state"] {
     const { initiator, error } = request;
     const state = sight.showDeleting ? request.state : request.shownState;
@@ -56,7 +69,7 @@ function viewState(sight: Sight, request: Request): QueuedResource["state"] {
     return {
         state,
         ...(data && { [data]: {} }),
-        ...(state === "FAILED" && error && { failedData: { error } }),
+        ...(state === "FAILED" && error && sight.showFailedData && { failedData: { error: viewError(sight, error) } }),
         ...(initiator && sight.showInitiator && { stateInitiator: initiator }),
     };
 }
@@ -65,7 +78,7 @@ function echoNode(sight: Sight, request: Request, slice: Slice): NodeTemplate {
     const { template, updates } = slice;
     const held = sight.updateShowsInRequest ? stored(NODE, { ...template, ...updates }) : template;
     const node = sight.echoAddsDefaults
-        ? { cidrBlock: slice.node?.cidrBlock ?? defaultCidrBlock(slice), ...withDefaults(request, slice, held) }
+        ? { cidrBlock: slice.node?.cidrBlock ?? cidrBlockAt(0, false), ...withDefaults(sight, request, slice, held) }
         : held;
     return {
         schedulingConfig: {},
@@ -99,8 +112,8 @@ export function viewRequest(sight: Sight, request: Request): QueuedResource {
     );
 }
 
-export function viewNode(sight: Sight, { node, boot }: Slice): Node | undefined {
-    if (!node) return undefined;
+export function viewNode(sight: Sight, { node, boot, accelerator }: Slice): Node | undefined {
+    if (!node || (node.state === "CREATING" && !sight.showCreatingNodes)) return undefined;
     const shown = showing(node, {
         labels: sight.nodeShowsLabels,
         metadata: sight.nodeShowsMetadata,
@@ -108,7 +121,8 @@ export function viewNode(sight: Sight, { node, boot }: Slice): Node | undefined 
     });
     if (!boot || !sight.endpointsLagMs || sight.timeMs >= boot.timeMs + sight.endpointsLagMs) return shown;
     const { networkEndpoints: all = [], ...rest } = shown;
-    return all.length > 1 ? { ...rest, networkEndpoints: all.slice(0, Math.floor(all.length / 2)) } : rest;
+    const count = Math.floor(accelerator.workers / 2) * (all.length / accelerator.workers);
+    return count > 0 ? { ...rest, networkEndpoints: all.slice(0, count) } : rest;
 }
 
 export const viewNodes = (sight: Sight, requests: Iterable<Request>): Node[] =>

@@ -1,10 +1,12 @@
 import { handleUnaryCall, Metadata, Server, ServerUnaryCall, StatusObject } from "@grpc/grpc-js";
 import { protobuf } from "google-gax";
+import { copy } from "../api/json";
 import { LIMITS } from "../api/limits";
 import { statusOf } from "../api/refusal";
 import { Method, METHODS } from "../methods";
 import { Incoming } from "../methods/context";
 import { Service } from "../service";
+import { recordedHeaders } from "./headers";
 import { decode, encode, SERVICES, STATUS } from "./protos";
 
 /** The fields of all request messages that the methods read. */
@@ -14,18 +16,21 @@ interface RequestMessage extends Pick<Incoming, "queuedResourceId" | "requestId"
     queuedResource?: object;
     node?: { name?: string };
     updateMask?: string;
+    queryPath?: string;
+    workerIds?: string[];
 }
 
 function incoming(method: Method, message: RequestMessage, metadata: Metadata): Incoming {
-    const { name, parent, queuedResource, node, updateMask, ...parameters } = message;
+    const { name, parent, queuedResource, node, updateMask, queryPath, workerIds, ...parameters } = message;
+    const query = method.name === "GetGuestAttributes" ? copy({ queryPath, workerIds }) : undefined;
     return {
         ...parameters,
         method: method.name,
         name: name ?? parent ?? node?.name ?? "",
         transport: "grpc",
         version: "v2alpha1",
-        authorization: metadata.get("authorization")[0]?.toString(),
-        body: queuedResource ?? node,
+        ...recordedHeaders((header) => metadata.get(header)[0]?.toString()),
+        body: queuedResource ?? node ?? query,
         updateMask: updateMask?.split(",").filter(Boolean),
     };
 }
@@ -36,7 +41,7 @@ function grpcError(error: unknown): StatusObject {
     try {
         if (status.details) metadata.set("grpc-status-details-bin", encode(STATUS, status));
     } catch {
-        // An injected detail of a type without a proto is dropped; its code and message still arrive.
+        // Injected details that do not fit their protos are dropped; the code and message still arrive.
     }
     return { code: status.code, details: status.message, metadata };
 }

@@ -1,6 +1,7 @@
 import { createServer, IncomingMessage, Server, ServerResponse } from "node:http";
 import { bodyTooLarge, LIMITS } from "../api/limits";
 import { Service } from "../service";
+import { recordedHeaders } from "./headers";
 import { answer, errorReply, HttpReply } from "./rest";
 
 function serve(service: Service, request: IncomingMessage, response: ServerResponse): void {
@@ -24,7 +25,7 @@ function serve(service: Service, request: IncomingMessage, response: ServerRespo
             path,
             query: new URLSearchParams(query.join("?")),
             text: Buffer.concat(chunks).toString(),
-            authorization: request.headers.authorization,
+            headers: recordedHeaders((name) => request.headers[name]?.toString()),
             callerLeft: () => !request.socket.writable,
         }).then(send);
     });

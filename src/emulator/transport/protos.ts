@@ -5,10 +5,12 @@ import { isObject, JsonObject } from "../api/json";
 
 const field = (id: number, type = "string"): protobuf.IField => ({ id, type });
 
-const descriptors = readFileSync(require.resolve("@google-cloud/tpu/build/protos/protos.json"), "utf8");
-const root = protobuf.Root.fromJSON(JSON.parse(descriptors) as protobuf.INamespace);
+const descriptors = (file: string): protobuf.INamespace =>
+    JSON.parse(readFileSync(require.resolve(file), "utf8")) as protobuf.INamespace;
 
-// The service sends these two inside `Any`; the client's protos have neither.
+const root = protobuf.Root.fromJSON(descriptors("@google-cloud/tpu/build/protos/protos.json"));
+
+// The service sends this and the details of errors inside `Any`; the client's protos have neither.
 root.define("google.cloud.common", {
     OperationMetadata: {
         fields: {
@@ -21,12 +23,9 @@ root.define("google.cloud.common", {
         },
     },
 });
-root.define("google.rpc", {
-    QuotaFailure: {
-        fields: { violations: { ...field(1, "Violation"), rule: "repeated" } },
-        nested: { Violation: { fields: { subject: field(1), description: field(2) } } },
-    },
-});
+const rpc = protobuf.Root.fromJSON(descriptors("google-gax/build/protos/status.json")).lookup("google.rpc");
+const { Status, ...details } = (rpc as protobuf.Namespace).toJSON().nested ?? {};
+root.define("google.rpc", details);
 root.resolveAll();
 
 export const SERVICES = ["google.cloud.tpu.v2alpha1.Tpu", "google.longrunning.Operations"].map((name) =>
@@ -35,31 +34,39 @@ export const SERVICES = ["google.cloud.tpu.v2alpha1.Tpu", "google.longrunning.Op
 
 export const STATUS = root.lookupType("google.rpc.Status");
 
-const KNOWN_STATES = new Set(
-    ["QueuedResourceState", "Node"].flatMap((type) =>
-        Object.keys(root.lookupEnum(`google.cloud.tpu.v2alpha1.${type}.State`).values),
-    ),
-);
+const valuesOf = (...enums: string[]): Set<string> =>
+    new Set(enums.flatMap((name) => Object.keys(root.lookupEnum(`google.cloud.tpu.v2alpha1.${name}`).values)));
 
-/** How a state that Google added after the client was built reaches it. */
-const NEW_STATE_NUMBER = 99;
+/** By field name. */
+const KNOWN_VALUES = new Map([
+    ["state", valuesOf("QueuedResourceState.State", "Node.State")],
+    ["health", valuesOf("Node.Health")],
+]);
+
+/** How a state or health that Google added after the client was built reaches it. */
+const NEW_VALUE_NUMBER = 99;
 
 const isMap = (key: string): boolean => key === "labels" || key === "metadata";
 
-function withStateNumbers(value: unknown, key = ""): unknown {
-    if (key === "state" && typeof value === "string") {
-        return !value || KNOWN_STATES.has(value) ? value : Number(value) || NEW_STATE_NUMBER;
-    }
+const hasProto = (detail: JsonObject): boolean =>
+    root.lookup(String(detail["@type"]).replace(/^.*\//, ".")) instanceof protobuf.Type;
+
+/** Gives numbers to unknown enum values, and drops error details of unknown types. */
+function encodable(value: unknown, key = ""): unknown {
+    const known = KNOWN_VALUES.get(key);
+    if (known && typeof value === "string")
+        return !value || known.has(value) ? value : Number(value) || NEW_VALUE_NUMBER;
     if (isMap(key) || key === "networkEndpoints") return value;
-    if (Array.isArray(value)) return value.map((item) => withStateNumbers(item));
+    if (Array.isArray(value)) return key === "details" ? value.filter(hasProto) : value.map((item) => encodable(item));
     if (!isObject(value)) return value;
     const entries = Object.entries(value).filter(([, item]) => item !== undefined);
-    return Object.fromEntries(entries.map(([name, item]) => [name, withStateNumbers(item, name)]));
+    return Object.fromEntries(entries.map(([name, item]) => [name, encodable(item, name)]));
 }
 
 export function encode(type: protobuf.Type, json: object): Buffer {
-    const message = serializer.fromProto3JSON(type, withStateNumbers(json) as serializer.JSONValue);
-    return Buffer.from(type.encode(message ?? {}).finish());
+    const message = serializer.fromProto3JSON(type, encodable(json) as serializer.JSONValue);
+    const bytes = type.encode(message ?? {}).finish();
+    return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
 export function decode(type: protobuf.Type, bytes: Buffer): JsonObject {

@@ -6,13 +6,15 @@ import { malformed, Refusal, statusOf } from "../api/refusal";
 import { Method, METHODS } from "../methods";
 import { Incoming } from "../methods/context";
 import { Service } from "../service";
+import { computeProject } from "./compute";
+import { RecordedHeaders } from "./headers";
 
 export interface HttpRequest {
     method: string;
     path: string;
     query: Iterable<[string, string]>;
     text: string;
-    authorization?: string;
+    headers?: RecordedHeaders;
     callerLeft?: () => boolean;
 }
 
@@ -43,6 +45,7 @@ const HTTP_ERRORS: [number, string][] = [
 ];
 
 const PATH = /^\/(v2|v2alpha1)\/projects\/([^/]+)\/locations\/([^/]+)\/(\w+)(?:\/([^/:]+))?(:\w+)?$/;
+const COMPUTE_PATH = /^\/compute\/(?:v1|beta|alpha)\/projects\/([^/]+)$/;
 const ROUTES = new Map([...METHODS.values()].map((method) => [method.route, method]));
 
 /** Parameters that every Google API takes. */
@@ -104,7 +107,7 @@ function route(request: HttpRequest): [Method, Incoming] {
         name: id ? `${parent}/${collection}/${decode(id)}` : parent,
         transport: "rest",
         version: version as Version,
-        authorization: request.authorization,
+        ...request.headers,
         body: readBody(request.text),
         ...readQuery(method, request.query),
     };
@@ -127,6 +130,8 @@ export function errorReply(error: unknown): HttpReply {
 
 export async function answer(service: Service, request: HttpRequest): Promise<HttpReply> {
     try {
+        const project = request.method.toUpperCase() === "GET" && COMPUTE_PATH.exec(request.path)?.[1];
+        if (project) return { status: 200, text: JSON.stringify(computeProject(service.world, decode(project))) };
         const [method, call] = route(request);
         const reply = await service.handle(method, call, request.callerLeft);
         return { status: 200, text: JSON.stringify(call.version === "v2" ? replyInV2(reply) : reply) };
