@@ -15,19 +15,19 @@ import { EmulatorControls, ViewOptions } from "./types";
 /** A control that cannot be carried out, with the status that its HTTP route answers. */
 export class ControlError extends Error {
     constructor(
-        readonly httpStatus: 400 | 404 | 409,
+        readonly httpStatus: 400 | 404 | 405 | 409,
         message: string,
     ) {
         super(message);
     }
 }
 
-function only<T extends { name: string }>(kind: string, id: string, candidates: Iterable<T>): T {
+function only<T>(kind: string, id: string, candidates: Iterable<T>, nameOf: (candidate: T) => string): T {
     const hasId = (name: string): boolean => name.endsWith(id) && (name === id || name.split("/")[5] === id);
-    const [match, ...others] = [...candidates].filter(({ name }) => hasId(name));
+    const [match, ...others] = [...candidates].filter((each) => hasId(nameOf(each)));
     if (!match) throw new ControlError(404, `The emulator has no ${kind} "${id}".`);
     if (others.length === 0) return match;
-    const names = [match, ...others].map(({ name }) => name).join(", ");
+    const names = [match, ...others].map(nameOf).join(", ");
     throw new ControlError(409, `Several ${kind}s have the id "${id}". Give the full name: ${names}.`);
 }
 
@@ -51,10 +51,12 @@ export function controlsOf(service: Service): EmulatorControls {
     };
     const { world } = service;
     const request = (id: string): Request =>
-        current().requests.get(id) ?? only("queued resource", id, world.requests.values());
+        current().requests.get(id) ?? only("queued resource", id, world.requests.values(), ({ name }) => name);
     const slice = (nodeId: string): Slice => {
-        const existing = [...current().places.values()].map((place) => place.slice).filter(({ node }) => node);
-        return only("node", nodeId, existing);
+        const existing = [...current().places.values()].filter((place) => place.slice.node);
+        const place = only("node", nodeId, existing, (each) => each.slice.name);
+        world.touch(place.request);
+        return place.slice;
     };
     const setFields = (nodeId: string, fields: Partial<Node>): void => {
         const target = slice(nodeId);

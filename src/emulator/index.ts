@@ -12,7 +12,8 @@ export * from "./resources";
 export * from "./types";
 
 /**
- * Starts the Cloud TPU API on a loopback port: gRPC (v2alpha1) and REST (v2 and v2alpha1).
+ * Starts the Cloud TPU API on a loopback port: gRPC (v2alpha1) and REST (v2 and v2alpha1). The same port serves
+ * the controls below `/emulator/`.
  *
  * @example
  * const emulator = await startEmulator({ autoGrant: false });

@@ -218,3 +218,37 @@ test("a fault can make a list's page token repeat", async () => {
     expect(await get("queuedResources", query)).toEqual(first);
     expect(await get("queuedResources", query)).not.toHaveProperty("nextPageToken");
 });
+
+test("a lagging list shows every kind of change exactly as late as its lag", async () => {
+    const [live, late] = [0, 1000].map((listLagMs) => setUp({ behaviour: { listLagMs, updateShowsInRequest: true } }));
+    const changes: ((fixture: typeof live) => unknown)[] = [
+        ({ create }) => create("a", { spec: slices(3) }),
+        ({ emulator }) => emulator.grant("a"),
+        ({ call }) => call("PATCH", "nodes/a-0", { updateMask: "labels" }, { labels: { a: "b" } }),
+        ({ call }) => call("POST", "queuedResources/a:reset"),
+        ({ emulator }) => emulator.preempt("a", { slice: 1 }),
+        ({ emulator }) => emulator.setNodeHealth("a-0", "TIMEOUT"),
+        ({ emulator }) => emulator.editNode("a-0", (node) => (node.description = "edited")),
+        ({ emulator }) => emulator.fail("a", errors.internal(), { keepSlices: true }),
+        ({ call }) => call("DELETE", "nodes/a-0"),
+        ({ emulator }) => emulator.setNodeState("a-1", "STOPPED"),
+        ({ emulator }) => emulator.removeNode("a-1"),
+        ({ call }) => call("DELETE", "queuedResources/a"),
+        () => undefined,
+        () => undefined,
+    ];
+    async function listsOf(fixture: typeof live) {
+        const lists = [];
+        for (const change of changes) {
+            await change(fixture);
+            for (let tick = 0; tick < 20; tick++) {
+                lists.push(JSON.stringify([await fixture.get("queuedResources"), await fixture.get("nodes")]));
+                fixture.emulator.advance(25);
+            }
+        }
+        return lists;
+    }
+    const now = await listsOf(live);
+    expect(new Set(now).size).toBeGreaterThan(changes.length);
+    expect((await listsOf(late)).slice(40)).toEqual(now.slice(0, -40));
+});

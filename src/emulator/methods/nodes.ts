@@ -82,11 +82,13 @@ export function deleteNode(context: Context): Operation {
         context,
         "delete",
         (finish) => {
+            world.touch(request);
             nodes.setNodeState(slice, "DELETING");
             if (request.state === "ACTIVE") suspend(world, request, "USER", "SUSPENDED");
             world.agenda.after(
                 () => world.settings.timings.deletingMs,
                 () => {
+                    world.touch(request);
                     nodes.removeNode(slice);
                     finish(EMPTY);
                 },

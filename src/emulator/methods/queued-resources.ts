@@ -54,6 +54,7 @@ export function resetQueuedResource(context: Context): Operation {
     const { world } = context;
     const request = requestOf(context);
     const move = (from: string, to: string): void => {
+        world.touch(request);
         for (const slice of request.slices) if (slice.node?.state === from) setNodeState(slice, to);
     };
     const work = (finish: Finish): void => {

@@ -1,14 +1,24 @@
+import sortedIndexBy from "lodash/sortedIndexBy";
+
 export interface Step {
     /** Asked again when the options change. */
     due: () => number;
     run: () => void;
 }
 
+interface Planned extends Step {
+    owner: object;
+    dueMs: number;
+    /** Of steps due at one time, the lowest runs first. */
+    rank: number;
+}
+
 /** The emulator's time. Steps run when somebody looks, in order, each at the time for which it was due. */
 export class Agenda {
-    private readonly steps = new Map<object, Step & { dueMs: number }>();
-    /** No step is due before this, so most calls look at none. */
-    private quietUntilMs = Infinity;
+    private readonly steps = new Map<object, Planned>();
+    /** The same steps, in the order in which they will run. */
+    private readonly queue: Planned[] = [];
+    private ranksGiven = 0;
 
     constructor(
         public nowMs: number,
@@ -17,9 +27,11 @@ export class Agenda {
 
     /** Replaces the step that `owner` had. */
     plan(owner: object, step: Step): void {
-        const dueMs = Math.max(step.due(), this.nowMs);
-        this.steps.set(owner, { ...step, dueMs });
-        this.quietUntilMs = Math.min(this.quietUntilMs, dueMs);
+        const rank = this.steps.get(owner)?.rank ?? this.ranksGiven++;
+        const planned = { due: step.due, run: step.run, owner, rank, dueMs: Math.max(step.due(), this.nowMs) };
+        this.cancel(owner);
+        this.steps.set(owner, planned);
+        this.queue.splice(this.placeOf(planned), 0, planned);
     }
 
     after(delayMs: () => number, run: () => void): void {
@@ -28,26 +40,28 @@ export class Agenda {
     }
 
     cancel(owner: object): void {
+        const planned = this.steps.get(owner);
+        if (planned) this.queue.splice(this.placeOf(planned), 1);
         this.steps.delete(owner);
     }
 
     replan(): void {
-        for (const [owner, step] of this.steps) this.plan(owner, step);
+        for (const step of [...this.queue]) this.plan(step.owner, step);
     }
 
     runUntil(timeMs: number): void {
-        while (this.quietUntilMs <= timeMs) {
-            let first: [object, Step] | undefined;
-            this.quietUntilMs = Infinity;
-            for (const entry of this.steps) {
-                if (entry[1].dueMs < this.quietUntilMs) [first, this.quietUntilMs] = [entry, entry[1].dueMs];
-            }
-            if (!first || this.quietUntilMs > timeMs) break;
-            this.moveTo(this.quietUntilMs);
-            this.steps.delete(first[0]);
-            first[1].run();
+        for (let next = this.queue[0]; next && next.dueMs <= timeMs; next = this.queue[0]) {
+            this.moveTo(next.dueMs);
+            this.cancel(next.owner);
+            next.run();
         }
         this.moveTo(timeMs);
+    }
+
+    private placeOf(step: Planned): number {
+        const runsEarlier = ({ dueMs, rank }: Planned): boolean =>
+            dueMs === step.dueMs ? rank < step.rank : dueMs < step.dueMs;
+        return sortedIndexBy(this.queue, step, (other) => (runsEarlier(other) ? 0 : 1));
     }
 
     private moveTo(timeMs: number): void {

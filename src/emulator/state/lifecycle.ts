@@ -73,6 +73,7 @@ function finishCreate(request: Request, outcome: () => Outcome): void {
 }
 
 export function enter(world: World, request: Request, state: string): void {
+    world.touch(request);
     request.state = state;
     request.enteredMs = world.nowMs;
     if (state === "PROVISIONING" || state === "ACTIVE") request.granted = true;
@@ -136,11 +137,13 @@ export function fail(world: World, request: Request, error: Status, keepSlices =
 
 /** The service replaces one preempted slice while the request stays ACTIVE. */
 export function repair(world: World, request: Request, slice: Slice): void {
+    world.touch(request);
     setNodeState(slice, "PREEMPTED");
     const startMs = world.nowMs;
     const run = (): void => {
         if (request.state !== "ACTIVE") return;
         if (!world.settings.behaviour.updateSurvivesRepair) slice.updates = {};
+        world.touch(request);
         removeNode(slice);
         bootNode(world, request, slice);
     };
@@ -156,6 +159,7 @@ export function startDeleting(world: World, request: Request): void {
 }
 
 export function remove(world: World, request: Request): void {
+    world.touch(request);
     world.requests.delete(request.name);
     world.agenda.cancel(request);
     for (const slice of request.slices) {

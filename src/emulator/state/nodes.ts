@@ -110,6 +110,7 @@ export function updateNode(
     change: (node: NodeTemplate) => NodeTemplate,
 ): void {
     if (!slice.node) return;
+    world.touch(request);
     slice.updates = { ...slice.updates, ...change({ ...slice.template, ...slice.updates }) };
     const changes = change(slice.node);
     const filled = withDefaults(world.settings.behaviour, request, slice, { ...slice.node, ...changes });

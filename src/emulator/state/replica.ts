@@ -2,40 +2,28 @@ import { Request } from "./records";
 
 const freeze = (request: Request): Request => ({ ...request, slices: request.slices.map((slice) => ({ ...slice })) });
 
-const looksSame = (a: Request, b: Request): boolean =>
-    a.createTime === b.createTime &&
-    a.state === b.state &&
-    a.initiator === b.initiator &&
-    a.error === b.error &&
-    a.slices.every(
-        ({ node, updates }, index) => node === b.slices[index]?.node && updates === b.slices[index]?.updates,
-    );
-
 /** A copy of the requests and their nodes that learns of each change late. Lists read it under `listLagMs`. */
 export class Replica {
     private readonly shown = new Map<string, Request>();
-    private readonly latest = new Map<string, Request>();
+    private readonly touched: Set<string>;
     private readonly changes: { timeMs: number; name: string; request?: Request }[] = [];
 
     constructor(private readonly live: ReadonlyMap<string, Request>) {
+        this.touched = new Set(live.keys());
         this.noteChanges(-Infinity);
     }
 
-    /** Dates every change since the last call to `timeMs`. */
+    touch(name: string): void {
+        this.touched.add(name);
+    }
+
+    /** Copies the requests touched since the last call, as they stand at the end of the instant `timeMs`. */
     noteChanges(timeMs: number): void {
-        for (const [name, current] of this.live) {
-            const known = this.latest.get(name);
-            if (known && looksSame(known, current)) continue;
-            const request = freeze(current);
-            this.latest.set(name, request);
-            this.changes.push({ timeMs, name, request });
+        for (const name of this.touched) {
+            const current = this.live.get(name);
+            this.changes.push({ timeMs, name, request: current && freeze(current) });
         }
-        if (this.latest.size === this.live.size) return;
-        for (const name of this.latest.keys()) {
-            if (this.live.has(name)) continue;
-            this.latest.delete(name);
-            this.changes.push({ timeMs, name });
-        }
+        this.touched.clear();
     }
 
     /** Applies the changes up to `timeMs`, and gives the requests as they were then. */

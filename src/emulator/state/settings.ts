@@ -65,7 +65,7 @@ export const DEFAULTS: Settings = {
     },
 };
 
-const CHOICES: Record<string, unknown[]> = { echoCreateTime: ["always", "granted", "never"] };
+export const CHOICES: Record<string, string[]> = { echoCreateTime: ["always", "granted", "never"] };
 
 /** An option set to `undefined` goes back to its default. A mistyped one would otherwise pass for a tested one. */
 function overlay<T extends object>(defaults: T, current: T, changes: Partial<T> = {}, prefix = ""): T {
@@ -81,7 +81,7 @@ function overlay<T extends object>(defaults: T, current: T, changes: Partial<T> 
             throw new Error(`The emulator's option "${prefix}${key}" must be a number, 0 or more.`);
         }
         const choices = CHOICES[key];
-        if (choices && !choices.includes(value)) {
+        if (choices && !choices.includes(value as string)) {
             throw new Error(`The emulator's option "${prefix}${key}" must be one of ${choices.join(", ")}.`);
         }
         result[key] = value;

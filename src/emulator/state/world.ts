@@ -63,6 +63,11 @@ export class World {
         this.replica = this.settings.behaviour.listLagMs > 0 ? (this.replica ?? new Replica(this.requests)) : undefined;
     }
 
+    /** Goes with every change to a request or its nodes, so that lagging lists learn of it. */
+    touch({ name }: Request): void {
+        this.replica?.touch(name);
+    }
+
     /** The requests as lists know them. */
     listed(): Iterable<Request> {
         return this.replica?.asOf(this.nowMs - this.settings.behaviour.listLagMs) ?? this.requests.values();

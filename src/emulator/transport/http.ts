@@ -1,10 +1,16 @@
 import { createServer, IncomingMessage, Server, ServerResponse } from "node:http";
 import { bodyTooLarge, LIMITS } from "../api/limits";
+import { controlsOf } from "../controls";
 import { Service } from "../service";
+import { CONTROL_PATH, controlRoutes } from "./control-routes";
 import { recordedHeaders } from "./headers";
-import { answer, errorReply, HttpReply } from "./rest";
+import { answer, errorReply, HttpReply, HttpRequest } from "./rest";
 
-function serve(service: Service, request: IncomingMessage, response: ServerResponse): void {
+function serve(
+    reply: (request: HttpRequest) => Promise<HttpReply>,
+    request: IncomingMessage,
+    response: ServerResponse,
+): void {
     const send = ({ status, text }: HttpReply): void => {
         response.writeHead(status, { "content-type": "application/json; charset=UTF-8" }).end(text);
     };
@@ -20,7 +26,7 @@ function serve(service: Service, request: IncomingMessage, response: ServerRespo
         if (response.headersSent) return;
         // Not `URL`, which would resolve ids such as `..`.
         const [path = "", ...query] = (request.url ?? "").split("?");
-        void answer(service, {
+        void reply({
             method: request.method ?? "",
             path,
             query: new URLSearchParams(query.join("?")),
@@ -32,5 +38,9 @@ function serve(service: Service, request: IncomingMessage, response: ServerRespo
 }
 
 /** A server that never listens: it is handed its connections. */
-export const httpServer = (service: Service): Server =>
-    createServer({ keepAliveTimeout: 0 }, (request, response) => serve(service, request, response));
+export function httpServer(service: Service): Server {
+    const control = controlRoutes(controlsOf(service));
+    const reply = async (request: HttpRequest): Promise<HttpReply> =>
+        request.path.startsWith(CONTROL_PATH) ? control(request) : answer(service, request);
+    return createServer({ keepAliveTimeout: 0 }, (request, response) => serve(reply, request, response));
+}
