@@ -11,6 +11,10 @@ const modified = (file) => statSync(join(root, file), { throwIfNoEntry: false })
 if (modified("node_modules/.package-lock.json") < modified("package-lock.json")) run("npm ci --include=dev");
 else run("npm run --silent build");
 
+// Test files run side by side, and would each install it.
+const { canHaveSshd, ensureSshd } = require("./lib/sshd");
+if (canHaveSshd()) ensureSshd();
+
 require("./lib/engine")
     .ensureEngine()
     .catch((error) => {

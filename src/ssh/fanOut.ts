@@ -2,7 +2,6 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import { scaled } from "../client/environment";
 import { connect } from "./connection";
 import type { Exchange, Trouble } from "./connection";
 import { withRouter } from "./routes";
@@ -25,6 +24,8 @@ export interface Reach {
     /** Whether a slice may still be installing keys, so that a refused key is worth another try. */
     isNew?: (slice: Slice) => Promise<boolean>;
     maxConnections?: number;
+    /** Multiplies the pause between tries. */
+    pollScale?: number;
     /** Hangs up. What has started on a worker goes on. */
     signal?: AbortSignal;
 }
@@ -73,7 +74,7 @@ export function fanOut<T extends object>(
     reach: Reach,
     work: (visit: Visit) => Promise<T | Unreachable>,
 ): Promise<PerWorker<T>[]> {
-    const { targets, access, retryMs = RETRY_MS, signal } = reach;
+    const { targets, access, retryMs = RETRY_MS, pollScale = 1, signal } = reach;
     const limit = pLimit(reach.maxConnections ?? (access.iapHostnames ? MAX_TUNNELS : MAX_CONNECTIONS));
     if (signal) setMaxListeners(0, signal);
 
@@ -107,7 +108,7 @@ export function fanOut<T extends object>(
             async giveUp(trouble) {
                 if (signal?.aborted) return unreachable("No answer came in time.");
                 if (triedMs() < retryMs && (await mayPass(trouble))) {
-                    return sleep(scaled(RETRY_PAUSE_MS), undefined, { signal }).catch(() => undefined);
+                    return sleep(RETRY_PAUSE_MS * pollScale, undefined, { signal }).catch(() => undefined);
                 }
                 if (trouble.kind === "key") route.forgetLogin?.();
                 return unreachable(REASONS[trouble.kind](trouble.detail, route));

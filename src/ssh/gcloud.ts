@@ -2,7 +2,6 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import pLimit from "p-limit";
-import { emulatorHost } from "../client/environment";
 import { sliceAlias } from "./targets";
 import type { Slice } from "./targets";
 import { lastLines, shellWord } from "./text";
@@ -10,6 +9,12 @@ import { lastLines, shellWord } from "./text";
 export interface Login {
     user?: string;
     keyFile: string;
+}
+
+interface LoginOptions {
+    user?: string;
+    emulatorHost?: string;
+    signal?: AbortSignal;
 }
 
 const LOGIN_TIMEOUT_MS = 300_000;
@@ -23,8 +28,8 @@ function placeOf({ name }: Slice): { nodeId: string; flags: string[] } {
     return { nodeId, flags: [`--project=${project}`, `--zone=${zone}`] };
 }
 
-function environment(): NodeJS.ProcessEnv {
-    const host = emulatorHost();
+/** Where the emulator stands in for Google, it does so for gcloud too. */
+function environment(host: string | undefined): NodeJS.ProcessEnv {
     if (!host) return process.env;
     return {
         CLOUDSDK_API_ENDPOINT_OVERRIDES_TPU: `http://${host}/`,
@@ -49,13 +54,13 @@ function explain(nodeId: string, error: Error & { code?: unknown; stderr?: strin
  * gcloud puts its key into the node's metadata or the OS Login profile, and then runs ssh. With `-G`, that ssh prints
  * the user and the key that it was given, and connects to nothing.
  */
-async function runLogin(slice: Slice, user: string | undefined, signal?: AbortSignal): Promise<Login> {
+async function runLogin(slice: Slice, { user, emulatorHost, signal }: LoginOptions): Promise<Login> {
     const { nodeId, flags } = placeOf(slice);
     const args = ["compute", "tpus", "tpu-vm", "ssh", user ? `${user}@${nodeId}` : nodeId, ...flags];
     const { stdout } = await promisify(execFile)(
         "gcloud",
         [...args, "--worker=0", "--command=true", "--ssh-flag=-G", "--quiet"],
-        { env: environment(), timeout: LOGIN_TIMEOUT_MS, signal },
+        { env: environment(emulatorHost), timeout: LOGIN_TIMEOUT_MS, signal },
     ).catch((error: Error) => Promise.reject(explain(nodeId, error)));
     const setting = (name: string): string | undefined => new RegExp(`^${name} (.+)$`, "m").exec(stdout)?.[1];
     const keyFile = setting("identityfile");
@@ -66,11 +71,11 @@ async function runLogin(slice: Slice, user: string | undefined, signal?: AbortSi
 const keyOf = (slice: Slice, user = ""): string => `${slice.name} ${sliceAlias(slice)} ${user}`;
 
 /** Logs in to a slice once in this process. */
-export function logIn(slice: Slice, user: string | undefined, signal?: AbortSignal): Promise<Login> {
-    const key = keyOf(slice, user);
+export function logIn(slice: Slice, options: LoginOptions): Promise<Login> {
+    const key = keyOf(slice, options.user);
     let login = logins.get(key);
     if (!login) {
-        login = Promise.resolve(firstLogin).then(() => limit(runLogin, slice, user, signal));
+        login = Promise.resolve(firstLogin).then(() => limit(runLogin, slice, options));
         firstLogin ??= login.catch(() => (firstLogin = undefined));
         logins.set(key, login);
         login.then(

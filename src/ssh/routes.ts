@@ -19,6 +19,7 @@ export interface Access {
     /** Gives the host names of a slice's workers. With it, connections go through Identity-Aware Proxy. */
     iapHostnames?: (slice: Slice) => Promise<(string | undefined)[]>;
     options?: Record<string, string>;
+    emulatorHost?: string;
 }
 
 export interface Route {
@@ -41,8 +42,10 @@ function addressOf({ index, internalIp, externalIp }: Target, access: Access): s
 }
 
 function routerFor(access: Access, signal?: AbortSignal): Router {
-    const { keyFile, user, iapHostnames } = access;
-    const loginOf = memoize(async (slice: Slice) => (keyFile ? { user, keyFile } : logIn(slice, user, signal)));
+    const { keyFile, user, iapHostnames, emulatorHost } = access;
+    const loginOf = memoize(async (slice: Slice) =>
+        keyFile ? { user, keyFile } : logIn(slice, { user, emulatorHost, signal }),
+    );
     const hostnamesOf = iapHostnames && memoize(iapHostnames);
     const hostKeysFolder = cacheFolder("host-keys");
 

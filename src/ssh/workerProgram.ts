@@ -121,7 +121,7 @@ start() {
         mkdir "$run" && printf %s "$script" >"$run/script" && echo '   ' >"$run/exit" &&
             { [[ ! $detach ]] || : >"$run/detached"; } && exec 8>"$run/alive" && flock 8 && echo "$id" >"$run/id" ||
             fail "$run could not be written. Is the disk full?"
-        # Without job control, bash would start the script with SIGINT ignored.
+        # Without job control, bash ignores SIGINT in the background, and the script could inherit that.
         set -m
         supervise </dev/null &>/dev/null 9>&- &
         set +m

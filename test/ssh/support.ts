@@ -39,7 +39,7 @@ export const sliceAt = (addresses, nodeId = "train") => ({
 export async function serve(addresses) {
     const workers = await startWorkers(addresses);
     cleanUps.push(() => workers.close());
-    Object.assign(process.env, workers.envFor(), { PULUMI_TPU_POLL_SCALE: "0.03" });
+    Object.assign(process.env, workers.envFor());
     return workers;
 }
 
@@ -47,7 +47,7 @@ export async function serve(addresses) {
 export async function openSlice(count = 1) {
     const addresses = Array.from({ length: count }, (_, index) => `127.1.0.${index + 2}`);
     const workers = await serve(addresses);
-    const reach = { targets: targetsOf([sliceAt(addresses)]), access: workers.ssh };
+    const reach = { targets: targetsOf([sliceAt(addresses)]), access: workers.ssh, pollScale: 0.03 };
     return { workers, reach, addresses, address: addresses[0] };
 }
 
