@@ -2,5 +2,4 @@ export type { NodeStatus, RequestError, RequestStatus, Worker } from "./schema/o
 export * from "./resources/args";
 export * from "./resources/getQueuedResource";
 export * from "./resources/inputTypes";
-export * from "./resources/nodeArgs";
 export { QueuedResource } from "./resources/queuedResource";

@@ -2,12 +2,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Identity } from "../client/credentials";
 import { readConfig } from "../client/config";
+import { isConfigSecret } from "./sdk";
 
 /** Not `pulumi.Config`, which warns when it reads a secret. */
 const gcp = (key: string): string | undefined => pulumi.runtime.getConfig(`gcp:${key}`)?.trim() || undefined;
-
-/** The SDK exports this, but leaves it out of its types. */
-const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret: (key: string) => boolean };
 
 function plainGcp(key: string): string | undefined {
     if (!isConfigSecret(`gcp:${key}`)) return gcp(key);

@@ -16,18 +16,6 @@ export function whenKnown(value: unknown, change: (value: unknown) => unknown): 
     return value instanceof Promise ? value.then((known) => whenKnown(known, change)) : change(value);
 }
 
-/** Pulumi would send a `Date` as `{}`, and a `Buffer` as an object of bytes; it cannot send a `bigint` or `NaN`. */
-export const sendable = (input: unknown): unknown =>
-    whenKnown(input, (value) => {
-        if (value instanceof Date) return value.toJSON() ?? String(value);
-        if (value instanceof Uint8Array) return new TextDecoder().decode(value);
-        if (typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value))) return String(value);
-        if (Array.isArray(value)) return value.map(sendable);
-        if (!isRecord(value)) return value;
-        const entries = value instanceof Map ? [...(value as Map<string, unknown>)] : Object.entries(value);
-        return Object.fromEntries(entries.map(([key, item]) => [key, sendable(item)]));
-    });
-
 function outputsIn(value: unknown, path: Path = []): [Path, pulumi.Output<unknown>][] {
     if (isPending(value)) return [[path, pulumi.output(value)]];
     if (Array.isArray(value)) return value.flatMap((item, index) => outputsIn(item, [...path, index]));

@@ -1,4 +1,5 @@
 /** Faults that lie between arguments. They are found in the unparsed arguments, so that all faults show at once. */
+import compact from "lodash/compact";
 import sum from "lodash/sum";
 import uniqBy from "lodash/uniqBy";
 import { regionOf } from "../client/names";
@@ -14,6 +15,7 @@ import { durationMs, enumName, project, timeMs, zone } from "./values";
 
 const MAX_METADATA_KIB = 512;
 const MAX_FLEX_START_MS = 7 * 86_400_000;
+const PLACE = /(?:^|\/)(?:zones|regions|locations)\/([a-z]+-[a-z0-9-]+)\//;
 const POLICY_FORMS = ["validUntilDuration", "validUntilTime", "validAfterDuration", "validAfterTime", "validInterval"];
 
 type Defaults = Partial<Pick<ClaimFacts, "project" | "zone">>;
@@ -44,62 +46,49 @@ function defaultFaults(args: Props, defaults: Defaults): Fault[] {
     ];
 }
 
-function requestFaults(args: Props): Fault[] {
+function termFaults(args: Props): Fault[] {
     const isTier = (value: unknown): boolean => value === true || isObject(value);
     const model = tryParse(enumName, args.provisioningModel);
-    const interval = (key: string): number | undefined =>
-        timeMs(at(args, ["queueingPolicy", "validInterval", key]).value);
-    const runMs = durationMs(at(args, ["runDuration", "maxRunDuration"]).value) ?? 0;
+    const standardSpot = model === "STANDARD" && isTier(args.spot);
+    const run = at(args, ["runDuration", "maxRunDuration"]);
+    const tooLong = model === "FLEX_START" && (durationMs(run.value) ?? 0) > MAX_FLEX_START_MS;
+    const interval = ["queueingPolicy", "validInterval"];
+    const [start = 0, end = Infinity] = ["startTime", "endTime"].map((key) =>
+        timeMs(at(args, [...interval, key]).value),
+    );
+    const useInterval = "For a start and an end, use `validInterval: { startTime, endTime }`.";
+    return [
+        ...atMostOne(args, [], ["spot", "bestEffort", "guaranteed"], "A request has one tier.", isTier),
+        ...faultIf(standardSpot, ["provisioningModel"], "STANDARD cannot go with `spot`. Take one out."),
+        ...faultIf(tooLong, run.path, 'is over the flex-start limit. Ask for "7d" or less.'),
+        ...atMostOne(args, ["runDuration"], ["maxRunDuration", "terminationTime"], "Keep one of them."),
+        ...atMostOne(args, ["queueingPolicy"], POLICY_FORMS, useInterval),
+        ...faultIf(start > end, interval, "starts after it ends. Swap the two times."),
+    ];
+}
+
+function requestFaults(args: Props): Fault[] {
     const zones = candidatesOf(args).flatMap(({ entry, zone }) => (entry ? [{ path: entry, value: zone }] : []));
+    const unwatched = args.waitFor === "accepted" && isGiven(args.zones);
+    const adopts = args.adopt === true;
+    const lacksId = !mayBeGiven(args.queuedResourceId);
+    const specs = at(args, ["tpu", "nodeSpec"]);
+    const lacksSpecs = mayBeGiven(args.tpu) && isKnown(args.tpu) && !mayBeGiven(specs.value);
     return [
         ...atMostOne(args, [], ["zones", "zone"], "Keep one of them."),
         ...repeats(zones, "names a zone a second time. A zone can hold one entry."),
         ...["node", "nodeId", "multiNodeParams", "multisliceParams"].flatMap((key) =>
             atMostOne(args, [], ["tpu", key], "Move it into `tpu.nodeSpec`, or use the shorthand alone."),
         ),
-        ...atMostOne(args, [], ["spot", "bestEffort", "guaranteed"], "A request has one tier.", isTier),
+        ...termFaults(args),
         ...faultIf(
-            model === "STANDARD" && isTier(args.spot),
-            ["provisioningModel"],
-            "STANDARD cannot go with `spot`. Take one out.",
-        ),
-        ...faultIf(
-            model === "FLEX_START" && runMs > MAX_FLEX_START_MS,
-            ["runDuration", "maxRunDuration"],
-            'is over the flex-start limit. Ask for "7d" or less.',
-        ),
-        ...atMostOne(args, ["runDuration"], ["maxRunDuration", "terminationTime"], "Keep one of them."),
-        ...atMostOne(
-            args,
-            ["queueingPolicy"],
-            POLICY_FORMS,
-            "For a start and an end, use `validInterval: { startTime, endTime }`.",
-        ),
-        ...faultIf(
-            (interval("startTime") ?? 0) > (interval("endTime") ?? Infinity),
-            ["queueingPolicy", "validInterval"],
-            "starts after it ends. Swap the two times.",
-        ),
-        ...faultIf(
-            args.waitFor === "accepted" && isGiven(args.zones),
+            unwatched,
             ["waitFor"],
             '"accepted" cannot go with `zones`: nobody would cancel the losers. Use `zone`.',
         ),
-        ...faultIf(
-            args.adopt === true && !mayBeGiven(args.queuedResourceId),
-            ["adopt"],
-            "needs `queuedResourceId`, the id of the request to take over.",
-        ),
-        ...faultIf(
-            args.adopt === true && isGiven(args.zones),
-            ["adopt"],
-            "cannot go with `zones`. Name the request's own `zone`.",
-        ),
-        ...faultIf(
-            mayBeGiven(args.tpu) && isKnown(args.tpu) && !mayBeGiven(at(args, ["tpu", "nodeSpec"]).value),
-            ["tpu", "nodeSpec"],
-            "is missing. Give a list with one node spec.",
-        ),
+        ...faultIf(adopts && lacksId, ["adopt"], "needs `queuedResourceId`, the id of the request to take over."),
+        ...faultIf(adopts && isGiven(args.zones), ["adopt"], "cannot go with `zones`. Name the request's own `zone`."),
+        ...faultIf(lacksSpecs, specs.path, "is missing. Give a list with one node spec."),
     ];
 }
 
@@ -109,33 +98,22 @@ function specFaults(args: Props): Fault[] {
         const sources = [["nodeId"], ["multiNodeParams", "nodeIdPrefix"], ["multisliceParams", "nodeIdPrefix"]];
         return sources.map((field) => at(args, [...spec, ...field])).find(({ value }) => mayBeGiven(value));
     });
+    const namings = ["multiNodeParams", "multisliceParams", "nodeId"];
+    const lacksId = (spec: Path, index: number): boolean => !ids[index] && isKnown(at(args, spec).value);
+    const unnamed = specs.length > 1 ? specs.filter(lacksId) : [];
+    const missing = "is missing. Each of several node specs needs an id of its own.";
     return [
-        ...specs.flatMap((spec, index) => [
-            ...atMostOne(
-                args,
-                spec,
-                ["multiNodeParams", "multisliceParams", "nodeId"],
-                "Slices are named by `nodeIdPrefix`; keep one of the two.",
-            ),
-            ...faultIf(
-                specs.length > 1 && !ids[index] && isKnown(at(args, spec).value),
-                [...spec, "nodeId"],
-                "is missing. Each of several node specs needs an id of its own.",
-            ),
-        ]),
-        ...repeats(
-            ids.flatMap((id) => id ?? []),
-            "is the id of an earlier node spec. Give each its own.",
+        ...specs.flatMap((spec) =>
+            atMostOne(args, spec, namings, "Slices are named by `nodeIdPrefix`; keep one of the two."),
         ),
+        ...unnamed.map((spec) => ({ path: [...spec, "nodeId"], message: missing })),
+        ...repeats(compact(ids), "is the id of an earlier node spec. Give each its own."),
     ];
 }
 
 /** A path that names a zone or region works only there. */
 function placeFaults({ path, value }: Source, { zone, entry }: Candidate): Fault[] {
-    const place =
-        typeof value === "string"
-            ? /(?:^|\/)(?:zones|regions|locations)\/([a-z]+-[a-z0-9-]+)\//.exec(value)?.[1]
-            : undefined;
+    const place = typeof value === "string" && PLACE.exec(value)?.[1];
     if (!zone || !place || place === zone || place === regionOf(zone)) return [];
     const fix = entry
         ? `Give ${formatPath(entry)} its own, as in { zone: "${zone}", ... }.`
@@ -149,11 +127,8 @@ function parentFaults(args: Props, spec: Path, { zone }: Candidate, projectId: s
     const [, owner = "", place] = /^projects\/([^/]+)\/locations\/([^/]+)$/.exec(value.trim()) ?? [];
     const sameProject = !projectId || owner === projectId || /^\d+$/.test(owner) || /^\d+$/.test(projectId);
     const wanted = `projects/${projectId ?? "PROJECT"}/locations/${zone ?? "ZONE"}`;
-    return faultIf(
-        !place || !sameProject || place !== (zone ?? place),
-        path,
-        `does not agree with ${wanted}. Leave it out: it is derived from \`project\` and \`zone\`.`,
-    );
+    const message = `does not agree with ${wanted}. Leave it out: it is derived from \`project\` and \`zone\`.`;
+    return faultIf(!place || !sameProject || place !== (zone ?? place), path, message);
 }
 
 function nodeFaults(args: Props, spec: Path, candidate: Candidate): Fault[] {
@@ -162,22 +137,22 @@ function nodeFaults(args: Props, spec: Path, candidate: Candidate): Fault[] {
     const unknowns = unknownPaths(args);
     const inSight =
         !layers.some((layer) => unknowns.some((unknown) => startsWith(layer, unknown))) && args.tpu !== UNKNOWN;
-    const lacks = (...keys: string[]): boolean => inSight && !keys.some((key) => mayBeGiven(field(key).value));
+    const needs = (keys: [string, ...string[]], fix: string): Fault[] =>
+        faultIf(
+            inSight && !keys.some((key) => mayBeGiven(field(key).value)),
+            field(keys[0]).path,
+            `is missing. ${fix}`,
+        );
     const within = (list: string, key: string): Source[] =>
         itemsAt(args, field(list).path).map(({ path }) => at(args, [...path, key]));
     const metadata = layers.flatMap((layer) => [at(args, [...layer, "metadata"]).value].filter(isObject));
     const entries = Object.entries(Object.assign({}, ...metadata) as Props);
     const metadataBytes = sum(entries.map(([key, value]) => Buffer.byteLength(key + String(value))));
     return [
-        ...faultIf(
-            lacks("runtimeVersion"),
-            field("runtimeVersion").path,
-            'is missing. Name the TPU software, such as "v2-alpha-tpuv6e".',
-        ),
-        ...faultIf(
-            lacks("acceleratorType", "acceleratorConfig"),
-            field("acceleratorType").path,
-            'is missing. Name the TPU, such as "v6e-8", or give `acceleratorConfig`.',
+        ...needs(["runtimeVersion"], 'Name the TPU software, such as "v2-alpha-tpuv6e".'),
+        ...needs(
+            ["acceleratorType", "acceleratorConfig"],
+            'Name the TPU, such as "v6e-8", or give `acceleratorConfig`.',
         ),
         ...layers.flatMap((layer) => [
             ...atMostOne(args, layer, ["acceleratorType", "acceleratorConfig"], "Keep one of them."),
@@ -203,22 +178,15 @@ function nodeFaults(args: Props, spec: Path, candidate: Candidate): Fault[] {
 export function conflicts(args: Props, defaults: Defaults): Fault[] {
     const projectId = tryParse(project, mayBeGiven(args.project) ? args.project : defaults.project);
     const inZones = candidatesOf(args, defaults.zone).flatMap((candidate) => {
-        const reservations = [[...(candidate.entry ?? []), "reservationName"], ["reservationName"]].map((path) =>
-            at(args, path),
-        );
+        const own = at(args, [...(candidate.entry ?? []), "reservationName"]);
         return [
-            ...reservations
-                .filter(({ value }) => mayBeGiven(value))
-                .slice(0, 1)
-                .flatMap((source) => placeFaults(source, candidate)),
+            ...placeFaults(mayBeGiven(own.value) ? own : at(args, ["reservationName"]), candidate),
             ...specPaths(args).flatMap((spec) => [
                 ...parentFaults(args, spec, candidate, projectId),
                 ...nodeFaults(args, spec, candidate),
             ]),
         ];
     });
-    return uniqBy(
-        [...defaultFaults(args, defaults), ...requestFaults(args), ...specFaults(args), ...inZones],
-        formatFault,
-    );
+    const faults = [...defaultFaults(args, defaults), ...requestFaults(args), ...specFaults(args), ...inZones];
+    return uniqBy(faults, formatFault);
 }

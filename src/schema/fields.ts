@@ -1,80 +1,12 @@
-/** What a change of each input does. The user's program loads this file too, so it imports nothing. */
+/** What a change of each input does. The user's program loads this file too, so it must not load zod. */
+import { NODE_RULES, REQUEST_RULES } from "./generated/fields";
+
+export * from "./generated/fields";
 
 export type Path = (string | number)[];
 
 /** `"setting"` never touches the request: it steers the provider, or applies to the next submission. */
 export type Change = "replace" | "update" | "setting";
-
-export const NODE_RULES: Record<string, Change> = {
-    acceleratorType: "replace",
-    "acceleratorConfig.type": "replace",
-    "acceleratorConfig.topology": "replace",
-    runtimeVersion: "replace",
-    cidrBlock: "replace",
-    autocheckpointEnabled: "replace",
-    "serviceAccount.email": "replace",
-    "serviceAccount.scope": "replace",
-    "shieldedInstanceConfig.enableSecureBoot": "replace",
-    "networkConfig.network": "replace",
-    "networkConfig.subnetwork": "replace",
-    "networkConfig.canIpForward": "replace",
-    "networkConfig.queueCount": "replace",
-    networkConfigs: "replace",
-    "bootDiskConfig.customerEncryptionKey.kmsKeyName": "replace",
-    "bootDiskConfig.enableConfidentialCompute": "replace",
-    "bootDiskConfig.diskSizeGb": "replace",
-    "bootDiskConfig.sourceImage": "replace",
-    "bootDiskConfig.provisionedIops": "replace",
-    "bootDiskConfig.provisionedThroughput": "replace",
-    "bootDiskConfig.storagePool": "replace",
-    "schedulingConfig.preemptible": "replace",
-    "schedulingConfig.reserved": "replace",
-    "schedulingConfig.spot": "replace",
-    "schedulingConfig.provisioningModel": "replace",
-    "schedulingConfig.reservationName": "replace",
-    description: "update",
-    labels: "update",
-    metadata: "update",
-    tags: "update",
-    dataDisks: "update",
-    "networkConfig.enableExternalIps": "update",
-};
-
-/** The rest of the arguments, with the fields of a node spec and of a `zones` entry, which share their names. */
-export const REQUEST_RULES: Record<string, Change> = {
-    project: "replace",
-    zone: "replace",
-    zones: "replace",
-    queuedResourceId: "replace",
-    nodeId: "replace",
-    multiNodeParams: "replace",
-    multisliceParams: "replace",
-    spot: "replace",
-    bestEffort: "replace",
-    guaranteed: "replace",
-    reservationName: "replace",
-    provisioningModel: "replace",
-    runDuration: "replace",
-    parent: "setting",
-    queueingPolicy: "setting",
-    waitFor: "setting",
-    onTimeout: "setting",
-    onEnded: "setting",
-    adopt: "setting",
-    impersonateServiceAccount: "setting",
-    skipPreflight: "setting",
-};
-
-/** The request's own terms: arguments that are sent beside `tpu`, under the same key. */
-export const TERM_KEYS = [
-    "spot",
-    "bestEffort",
-    "guaranteed",
-    "reservationName",
-    "provisioningModel",
-    "runDuration",
-    "queueingPolicy",
-] as const;
 
 export interface Rule {
     change: Change;

@@ -1,6 +1,7 @@
-/** What to say about a key that the schema does not know. */
+/** What to say about a key or a name that is not known. */
 import { closest, distance } from "fastest-levenshtein";
 import camelCase from "lodash/camelCase";
+import sortBy from "lodash/sortBy";
 
 /** Names from `@pulumi/gcp`, Terraform and gcloud's flags, and what stands for them here. */
 const OTHER_NAMES = new Map([
@@ -57,6 +58,15 @@ export function unknownKeyHint(key: string, known: string[]): string {
     return `is not an argument. Take it out; ${known.length > 0 ? `the keys here are ${known.join(", ")}` : "this object has no keys"}.`;
 }
 
+/** Google's documentation, its marketing and gcloud each name the same generation differently. */
+export const usualSpelling = (name: string): string =>
+    name
+        .toLowerCase()
+        .replace(/[_ ]/g, "-")
+        .replace(/^tpu-?(?=v\d|trillium)/, "")
+        .replace(/^v5(e|-?lite(-?pod)?)\b/, "v5litepod")
+        .replace(/^trillium\b/, "v6e");
+
 /** The names that are most like a mistyped one. */
 export const nearestNames = (typed: string, names: string[]): string[] =>
-    names.toSorted((a, b) => distance(typed, a) - distance(typed, b)).slice(0, 3);
+    sortBy(names, (name) => distance(usualSpelling(typed), usualSpelling(name))).slice(0, 3);

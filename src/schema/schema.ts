@@ -1,80 +1,14 @@
-/** The shape of the arguments. Parsing gives them in the API's one spelling, and never what goes into state. */
-import { z } from "zod";
+/** Parses arguments. That gives them in the API's one spelling, and never what goes into state. */
+import type { z } from "zod";
+import { argsSchema } from "./argsSchema";
 import { UNKNOWN } from "./contract";
 import type { Props } from "./contract";
 import type { Path } from "./fields";
 import { formatPath, isObject, plain, startsWith, unknownPaths } from "./json";
-import { nodeSchema } from "./nodeSchema";
-import { list, object, optional } from "./shapes";
-import { duration, name, oneOf, project, resourceId, time, zone } from "./values";
+import type { nodeSchema } from "./nodeSchema";
+import { UNSENDABLE, unsendableIn } from "./unsendable";
 
-const MAX_SLICES = 256;
-export const MAX_ZONES = 64;
-
-const multiNodeParams = optional(
-    object({
-        nodeCount: z
-            .int()
-            .min(2, "must be 2 or more. For one slice, leave out `multiNodeParams`.")
-            .max(MAX_SLICES, `is over Google's limit of ${MAX_SLICES} slices. Declare several requests.`),
-        nodeIdPrefix: optional(resourceId),
-        workloadType: optional(oneOf(["THROUGHPUT_OPTIMIZED", "AVAILABILITY_OPTIMIZED"])),
-    }),
-);
-
-const nodeSpecFields = {
-    nodeId: optional(resourceId),
-    multiNodeParams,
-    multisliceParams: multiNodeParams,
-    node: optional(nodeSchema),
-};
-
-/** `true` means `{}`, and `false` no tier. */
-const tier = <T>(schema: z.ZodType<T, Props>): z.ZodOptional<z.ZodType<T | undefined>> =>
-    z
-        .union([z.boolean(), z.looseObject({})], "must be true or false, without quotes.")
-        .transform((value) => (value === true ? {} : value || undefined))
-        .pipe(schema.optional())
-        .optional();
-
-const zoneEntry = object({ zone, node: optional(nodeSchema), reservationName: optional(name) });
-
-export const argsSchema = object({
-    project: optional(project),
-    zone: optional(zone),
-    zones: optional(
-        list(
-            z.preprocess((entry) => (typeof entry === "string" ? { zone: entry } : entry), zoneEntry),
-            MAX_ZONES,
-        ),
-    ),
-    queuedResourceId: optional(resourceId),
-    tpu: optional(
-        object({ nodeSpec: optional(list(object({ parent: optional(name), ...nodeSpecFields }), MAX_SLICES)) }),
-    ),
-    ...nodeSpecFields,
-    spot: tier(object({})),
-    bestEffort: tier(object({})),
-    guaranteed: tier(object({ minDuration: duration.optional(), reserved: z.boolean().optional() })),
-    reservationName: optional(name),
-    provisioningModel: optional(oneOf(["STANDARD", "SPOT", "RESERVATION_BOUND", "FLEX_START"])),
-    runDuration: optional(object({ maxRunDuration: duration.optional(), terminationTime: time.optional() })),
-    queueingPolicy: optional(
-        object({
-            validUntilDuration: duration.optional(),
-            validUntilTime: time.optional(),
-            validAfterDuration: duration.optional(),
-            validAfterTime: time.optional(),
-            validInterval: optional(object({ startTime: time.optional(), endTime: time.optional() })),
-        }),
-    ),
-    waitFor: optional(z.enum(["active", "accepted"])),
-    onTimeout: optional(z.enum(["keep", "cancel"])),
-    onEnded: optional(z.enum(["replace", "keep"])),
-    adopt: z.boolean().optional(),
-    impersonateServiceAccount: optional(name.regex(/^[\w.+-]+@[\w.-]+$/, "is not a service account's email address.")),
-    skipPreflight: z.boolean().optional(),
-});
+export { argsSchema, MAX_ZONES } from "./argsSchema";
 
 export type Args = z.output<typeof argsSchema>;
 export type NodeValues = z.output<typeof nodeSchema>;
@@ -121,19 +55,20 @@ function toFaults(issue: z.core.$ZodIssue): Fault[] {
 
 /** Everything that is wrong with the shape of some arguments, leaving aside values that are not known yet. */
 export function faultsOf(schema: z.ZodType, args: Props): Fault[] {
-    const unknowns = unknownPaths(args);
+    const unsendable = unsendableIn(args);
+    const unseen = [...unknownPaths(args), ...unsendable.map(({ path }) => path)];
     // A duration or a time is judged whole, so an unknown inside it excuses it too.
     const excused = ({ code, path }: z.core.$ZodIssue): boolean =>
         !["unrecognized_keys", "invalid_key"].includes(code) &&
-        unknowns.some(
-            (unknown) => startsWith(path as Path, unknown) || (code === "custom" && startsWith(unknown, path as Path)),
-        );
+        unseen.some((at) => startsWith(path as Path, at) || (code === "custom" && startsWith(at, path as Path)));
     const isShortEntry = ([key, index]: Path): boolean =>
         key === "zones" && Array.isArray(args.zones) && index !== undefined && !isObject(args.zones[Number(index)]);
     return (schema.safeParse(args, { error: describe }).error?.issues ?? [])
         .filter((issue) => !excused(issue))
         .flatMap(toFaults)
-        .map((fault) => (isShortEntry(fault.path) ? { ...fault, path: fault.path.slice(0, 2) } : fault));
+        .filter(({ path }) => !path.includes(UNSENDABLE))
+        .map((fault) => (isShortEntry(fault.path) ? { ...fault, path: fault.path.slice(0, 2) } : fault))
+        .concat(unsendable);
 }
 
 /** For inputs that have passed the check, and hold no unknown. */

@@ -1,7 +1,37 @@
-/** Objects and optional fields, as every part of the schema builds them. */
+/** Objects and fields, as every part of the schema builds them. */
 import { z } from "zod";
-import { isObject } from "./json";
+import type { Change } from "./fields";
 import { unknownKeyHint } from "./hints";
+import { isObject } from "./json";
+
+/** What `npm run generate` needs to know of a field beside its zod type. */
+export interface About {
+    doc?: string;
+    /** Holds for all that is inside the field too. Without it, a change replaces. */
+    change?: Change;
+    /** What leaving the field out means, as a value or in words. Parsing does not fill it in. */
+    default?: string | boolean;
+    defaultText?: string;
+    /** A valid value. A field whose text has a pattern needs one, as a test sends it. */
+    example?: z.core.util.JSONType;
+    secret?: boolean;
+    /** Required by the public type, though the check for it is in `conflicts.ts`. */
+    required?: boolean;
+    /** The name of an object's public type. Without it, the name comes from the field's key. */
+    title?: string;
+    /** For a scalar that has several spellings. */
+    kind?: "duration" | "time" | "int64" | "text";
+    /** A scalar that may stand for the object. */
+    shorthand?: "boolean" | "string";
+}
+
+export const abouts = z.registry<About>();
+
+export function about<Schema extends z.ZodType>(schema: Schema, facts: About | string): Schema {
+    const copy = schema.clone();
+    abouts.add(copy, typeof facts === "string" ? { doc: facts } : facts);
+    return copy;
+}
 
 /** An object that refuses unknown keys. The message has a line for each. */
 export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
@@ -19,14 +49,14 @@ export const isEmpty = (value: unknown): boolean =>
     value === "" ||
     ((Array.isArray(value) || isObject(value)) && Object.values(value).every((item) => item === undefined));
 
-/** A field for which `""`, `{}` and `[]` mean what leaving it out means. */
-export function optional<T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T | undefined>> {
-    const dropEmpty = (value: unknown): unknown => (isEmpty(value) ? undefined : value);
-    return z
-        .preprocess(dropEmpty, schema.optional())
-        .transform(dropEmpty as (value?: T) => T | undefined)
-        .optional();
+/** An optional field for which `""`, `{}` and `[]` mean what leaving it out means. */
+export function field<T>(schema: z.ZodType<T>, facts: About | string): z.ZodOptional<z.ZodType<T | undefined>> {
+    const dropEmpty = <Value>(value: Value): Value | undefined => (isEmpty(value) ? undefined : value);
+    return about(z.preprocess(dropEmpty, schema.optional()).transform(dropEmpty).optional(), facts);
 }
+
+export const flag = (doc: string, change?: Change): z.ZodOptional<z.ZodBoolean> =>
+    about(z.boolean().optional(), { doc, change, default: false });
 
 /** A list that is refused at once, item by item unread, when it is too long. */
 export function list<T>(item: z.ZodType<T>, most: number): z.ZodType<T[]> {

@@ -1,7 +1,9 @@
 /** Scalars, as people type them, turned into the API's one spelling. */
 import timestring from "timestring";
 import { z } from "zod";
+import { usualSpelling } from "./hints";
 import { isObject } from "./json";
+import { abouts } from "./shapes";
 
 /** Only texts whose every part has a unit: the parser would skip over anything else. */
 const DURATION = /^(\d+(\.\d+)? ?(ms|[wdhms]|(week|day|hour|hr|minute|min|second|sec)s?) ?)+$/;
@@ -69,7 +71,7 @@ export const time = z.unknown().transform((value, context) => {
 export const name = z
     .string()
     .trim()
-    .min(1, "is empty. Give it a value, or leave it out.")
+    .min(1, { error: "is empty. Give it a value, or leave it out.", abort: true })
     .max(MAX_TEXT, { abort: true });
 
 export const lowerName = name.toLowerCase();
@@ -79,8 +81,8 @@ export const resourceId = name
     .refine((id) => !/^\.\.?$/.test(id), "would be read as a folder in a URL. Choose a name with a letter in it.");
 
 export const project = lowerName
-    .transform((text) => text.replace(/^projects\//, ""))
-    .pipe(z.string().regex(/^[a-z0-9][a-z0-9.:-]*$/, 'is not a project id. Write it like "my-project".'));
+    .overwrite((text) => text.replace(/^projects\//, ""))
+    .regex(/^[a-z0-9][a-z0-9.:-]*$/, 'is not a project id. Write it like "my-project".');
 
 export const zone = lowerName.transform((text, context) => {
     const short = text.replace(/^(.*\/)?(zones|locations)\//, "");
@@ -95,21 +97,21 @@ export const zone = lowerName.transform((text, context) => {
 
 export const withoutHost = (link: string): string => link.replace(/^(https:)?\/\/.*?\/(?=projects\/)/, "");
 
+const DISK = /^((projects\/[^/]+\/)?zones\/[^/]+\/disks\/|projects\/[^/]+\/regions\/[^/]+\/disks\/)?[^/]+$/;
+
 export const disk = name
-    .transform(withoutHost)
-    .pipe(
-        z
-            .string()
-            .regex(
-                /^((projects\/[^/]+\/)?zones\/[^/]+\/disks\/|projects\/[^/]+\/regions\/[^/]+\/disks\/)?[^/]+$/,
-                'is not a disk. Write its name, or "projects/PROJECT/zones/ZONE/disks/NAME".',
-            ),
-    );
+    .overwrite(withoutHost)
+    .regex(DISK, 'is not a disk. Write its name, or "projects/PROJECT/zones/ZONE/disks/NAME".');
 
 /** An enum's name. gcloud spells the same values like `read-only`. */
 export const enumName = name.toUpperCase().transform((text) => text.replaceAll("-", "_"));
 
 export const oneOf = <const T extends string>(values: T[]): z.ZodType<T> => enumName.pipe(z.enum(values));
+
+/** An open string, so that a new generation needs no new release. */
+export const generation = name
+    .overwrite((text) => usualSpelling(text).replace(/^v5litepod$/, "v5lite-pod"))
+    .pipe(enumName);
 
 /** JSON carries a 64-bit integer as a string. */
 export const int64 = z.coerce.string().regex(/^[1-9]\d{0,17}$/, "must be a whole number above 0, with no unit.");
@@ -118,3 +120,6 @@ export const int64 = z.coerce.string().regex(/^[1-9]\d{0,17}$/, "must be a whole
 export const text = z
     .union([z.string(), z.number(), z.boolean()], "must be a string. For anything larger, use JSON.stringify().")
     .transform(String);
+
+abouts.add(duration, { kind: "duration" }).add(time, { kind: "time" });
+abouts.add(int64, { kind: "int64" }).add(text, { kind: "text" });

@@ -2,6 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import cloneDeepWith from "lodash/cloneDeepWith";
 import { readConfig } from "../client/config";
+import { isUnknown } from "../resources/sdk";
 import { UNKNOWN } from "../schema/contract";
 import type { Props } from "../schema/contract";
 import { createProviders } from "../provider/pulumi/protocol";
@@ -14,9 +15,6 @@ const providers = createProviders({
     sleep: () => Promise.resolve(),
     stopRequested: () => false,
 });
-
-/** The SDK exports this, but leaves it out of its types. */
-const { isUnknown } = pulumi as unknown as { isUnknown: (value: unknown) => boolean };
 
 /** A mock gets secrets wrapped and unknowns as objects. */
 export const asProviderSees = (inputs: unknown): Props =>

@@ -1,0 +1,72 @@
+// Generated from src/schema by `npm run generate`. Do not edit.
+
+import * as pulumi from "@pulumi/pulumi";
+import type { NodeStatus, RequestError, Worker } from "../../schema/outputs";
+import { TpuResource } from "../base";
+import type { QueuedResourceArgs } from "./args";
+
+export abstract class QueuedResourceProperties extends TpuResource {
+    /** The full resource name. A replacement may keep it: key on `createTime` or `nodes[].id`. */
+    declare readonly name: pulumi.Output<string>;
+    /** The request's id, given or generated. */
+    declare readonly queuedResourceId: pulumi.Output<string>;
+    /** The project, given or by default. */
+    declare readonly project: pulumi.Output<string>;
+    /** The zone; with `zones`, the granted one. */
+    declare readonly zone: pulumi.Output<string>;
+    /**
+     * Google's state at the last `up`, `refresh` or look-up, such as ACTIVE. Google may add states. DELETED if the
+     * resource has no request.
+     */
+    declare readonly state: pulumi.Output<string>;
+    /** Who suspended the request: USER or SERVICE. */
+    declare readonly stateInitiator: pulumi.Output<string | undefined>;
+    /** Google's reason for a FAILED request. */
+    declare readonly error: pulumi.Output<RequestError | undefined>;
+    /** When the request was submitted, in RFC 3339. Every replacement has a new one. */
+    declare readonly createTime: pulumi.Output<string>;
+    /** The slices, in order. Empty before the grant. */
+    declare readonly nodes: pulumi.Output<NodeStatus[]>;
+    /** The workers of all slices, in order, with their addresses. Empty before the grant. */
+    declare readonly workers: pulumi.Output<Worker[]>;
+    /** The argument `node`, as it was given. */
+    declare readonly node: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["node"]>>;
+    /** The argument `nodeId`, as it was given. */
+    declare readonly nodeId: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["nodeId"]>>;
+    /** The argument `multiNodeParams`, as it was given. */
+    declare readonly multiNodeParams: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["multiNodeParams"]>>;
+    /** The argument `multisliceParams`, as it was given. */
+    declare readonly multisliceParams: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["multisliceParams"]>>;
+    /** The argument `zones`, as it was given. */
+    declare readonly zones: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["zones"]>>;
+    /** The argument `tpu`, as it was given. */
+    declare readonly tpu: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["tpu"]>>;
+    /** The argument `spot`, as it was given. */
+    declare readonly spot: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["spot"]>>;
+    /** The argument `bestEffort`, as it was given. */
+    declare readonly bestEffort: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["bestEffort"]>>;
+    /** The argument `guaranteed`, as it was given. */
+    declare readonly guaranteed: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["guaranteed"]>>;
+    /** The argument `reservationName`, as it was given. */
+    declare readonly reservationName: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["reservationName"]>>;
+    /** The argument `provisioningModel`, as it was given. */
+    declare readonly provisioningModel: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["provisioningModel"]>>;
+    /** The argument `runDuration`, as it was given. */
+    declare readonly runDuration: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["runDuration"]>>;
+    /** The argument `queueingPolicy`, as it was given. */
+    declare readonly queueingPolicy: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["queueingPolicy"]>>;
+    /** The argument `waitFor`, as it was given. */
+    declare readonly waitFor: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["waitFor"]>>;
+    /** The argument `onTimeout`, as it was given. */
+    declare readonly onTimeout: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["onTimeout"]>>;
+    /** The argument `onEnded`, as it was given. */
+    declare readonly onEnded: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["onEnded"]>>;
+    /** The argument `adopt`, as it was given. */
+    declare readonly adopt: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["adopt"]>>;
+    /** The argument `impersonateServiceAccount`, as it was given. */
+    declare readonly impersonateServiceAccount: pulumi.Output<
+        pulumi.Unwrap<QueuedResourceArgs["impersonateServiceAccount"]>
+    >;
+    /** The argument `skipPreflight`, as it was given. */
+    declare readonly skipPreflight: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["skipPreflight"]>>;
+}
