@@ -3,11 +3,33 @@ const { defineConfig } = require("eslint/config");
 const globals = require("globals");
 const tseslint = require("typescript-eslint");
 
-/** Imports run one way, and the emulator shares no logic with the code that it tests. */
-const mayNotImport = (folder, others) => ({
+/** Imports run down this list. Only the first two lines know Pulumi's SDK. */
+const LAYERS = [
+    ["cli", "resources", "testing"],
+    ["provider/pulumi"],
+    ["provider/operations"],
+    ["provider/actions", "ssh"],
+    ["provider/rules"],
+    ["schema"],
+    ["client"],
+];
+
+const mayNotImport = (folder, patterns) => ({
     files: [`src/${folder}/**`],
-    rules: { "no-restricted-imports": ["error", { patterns: others.map((other) => `../**/${other}/**`) }] },
+    rules: { "no-restricted-imports": ["error", { patterns }] },
 });
+
+const within = (folders) => ({
+    regex: `^(\\.\\./)+(provider/)?(${folders.map((folder) => folder.split("/").at(-1)).join("|")})(/|$)`,
+    message: "Imports run down the layers of docs/architecture.md.",
+});
+
+const layerRules = LAYERS.slice(1).flatMap((layer, index) =>
+    layer.map((folder) => {
+        const above = [...LAYERS.slice(0, index + 2).flat(), "emulator"].filter((other) => other !== folder);
+        return mayNotImport(folder, [within(above), ...(index > 0 ? [{ group: ["@pulumi/*"] }] : [])]);
+    }),
+);
 
 module.exports = defineConfig(
     { ignores: ["dist", ".engine"] },
@@ -25,11 +47,25 @@ module.exports = defineConfig(
         extends: [tseslint.configs.recommendedTypeChecked],
         languageOptions: { parserOptions: { projectService: true } },
         rules: {
+            "no-restricted-syntax": [
+                "error",
+                {
+                    selector: "TSAsExpression > TSAsExpression > TSUnknownKeyword",
+                    message: "Only the two sdk.ts files cast through unknown.",
+                },
+            ],
             "@typescript-eslint/explicit-module-boundary-types": "error",
             "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }],
         },
     },
-    mayNotImport("client", ["provider", "resources", "cli", "emulator"]),
-    mayNotImport("provider", ["resources", "cli", "emulator"]),
-    mayNotImport("emulator", ["client", "provider", "resources", "cli"]),
+    { files: ["src/**/sdk.ts"], rules: { "no-restricted-syntax": "off" } },
+    layerRules,
+    mayNotImport("cli", [
+        {
+            regex: "/(resources/|provider/(?!operations/(inspect|commandStatus)$))",
+            message: "The command line reaches the provider through operations/inspect and commandStatus.",
+        },
+    ]),
+    // It shares no logic with the code that it tests, or it would share its mistakes.
+    mayNotImport("emulator", [within(LAYERS.flat().filter((folder) => folder !== "resources"))]),
 );

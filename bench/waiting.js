@@ -1,4 +1,5 @@
 // Long waits, on a fake clock: the provider calls the emulator in process, so a call takes no time.
+const { setMaxListeners } = require("node:events");
 const { setFlagsFromString } = require("node:v8");
 const { runInNewContext } = require("node:vm");
 const FakeTimers = require("@sinonjs/fake-timers");
@@ -7,7 +8,7 @@ const { toHttp } = require("../dist/client/calls");
 const { readConfig } = require("../dist/client/config");
 const { fromHttp } = require("../dist/client/http");
 const { createEmulator } = require("../dist/emulator/core");
-const { createProviders } = require("../dist/provider/pulumi/protocol");
+const { createProviders } = require("../dist/provider/pulumi/dynamic");
 
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 const PLACE = { project: "demo-project", zone: "us-east5-b" };
@@ -34,13 +35,15 @@ async function onFakeClock(work) {
 /** Our provider, waiting for `count` requests that are submitted over ten seconds. */
 const ours = (count) => (emulator) => {
     const transport = async (call) => fromHttp(await emulator.request(toHttp(call)));
+    const stop = new AbortController().signal;
+    setMaxListeners(0, stop);
     const host = {
         config: readConfig(),
         connect: () => transport,
         log() {},
         flush: async () => {},
-        sleep,
-        stopRequested: () => false,
+        stop,
+        readStack: async () => ({}),
     };
     const { claim, queuedResource } = createProviders(host);
     const create = async (_, index) => {

@@ -7,7 +7,8 @@ const { tmpdir } = require("node:os");
 const { join } = require("node:path");
 const { Command } = require("commander");
 const { CLAIM_TYPE, STOP_FILE_VARIABLE } = require("../dist/schema/contract");
-const { lookUp } = require("../dist/provider/operations/lookup");
+const { readConfig } = require("../dist/client/config");
+const { Inspector } = require("../dist/provider/operations/inspect");
 const { root } = require("./lib/conda");
 const { DESTROY, NO_CHANGE, Project, UP } = require("./lib/project");
 const { isolatedEnv } = require("./lib/stack");
@@ -77,7 +78,7 @@ async function mainPath(project, where, options, stopFile) {
 
     declare("created");
     await step(`up: waiting up to ${wait} in the queue`, UP);
-    const created = await lookUp(where, {});
+    const created = await new Inspector(readConfig()).lookUp(where, {});
     const addresses = created.nodes.flatMap((node) => node.networkEndpoints.map(({ ipAddress }) => ipAddress));
     assert.equal(created.request.state.state, "ACTIVE");
     assert.notEqual(addresses.length, 0);
@@ -91,7 +92,7 @@ async function mainPath(project, where, options, stopFile) {
 
     declare("updated");
     await step("up: changing a label in place", UP);
-    const { nodes } = await lookUp(where, {});
+    const { nodes } = await new Inspector(readConfig()).lookUp(where, {});
     assert.deepEqual(
         nodes.map(({ id, labels }) => [id, labels["live-check"]]),
         created.nodes.map(({ id }) => [id, "updated"]),
@@ -103,7 +104,11 @@ async function cleanUp(project, where) {
     if (!project.resources().some(({ type }) => type === CLAIM_TYPE)) return;
     console.log("destroy");
     await project.ok(DESTROY);
-    await assert.rejects(lookUp(where, {}), /does not exist/, "The request was not confirmed to be gone.");
+    await assert.rejects(
+        new Inspector(readConfig()).lookUp(where, {}),
+        /does not exist/,
+        "The request was not confirmed to be gone.",
+    );
     console.log("The request is gone.");
 }
 

@@ -35,6 +35,7 @@ export interface NodeFields {
 export interface Node extends NodeFields {
     name: string;
     id?: string;
+    createTime?: string;
     /** A number, if the client does not know the value. */
     state?: string | number;
     health?: string | number;

@@ -1,14 +1,13 @@
 /**
- * `pulumi-tpu/provider`. Stacks hold code that requires this module and calls these two exports, so both stay for ever.
+ * `pulumi-tpu/provider`. Stacks hold code that requires this module and calls its exports, so they stay for ever.
  * It is not for use in programs.
  */
 import once from "lodash/once";
+import { createProviders, type Provider } from "./pulumi/dynamic";
 import { engineHost } from "./pulumi/engineHost";
-import { createProviders } from "./pulumi/protocol";
-import type { Provider } from "./pulumi/protocol";
+import { engineAddress } from "./pulumi/sdk";
 
-/** The engine's address is the last argument of the provider process. */
-const providers = once(() => createProviders(engineHost(process.argv.at(-1) ?? "")));
+const providers = once(() => createProviders(engineHost(engineAddress())));
 
 export const queuedResource = (): Provider => providers().queuedResource;
 export const claim = (): Provider => providers().claim;

@@ -1,4 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
+import memoize from "lodash/memoize";
+import { readConfig } from "../client/config";
+import type { Inspector } from "../provider/operations/inspect";
 import type { RequestStatus } from "../schema/outputs";
 import { configuredIdentity, defaultOf } from "./config";
 import type { Optional } from "./inputTypes";
@@ -21,14 +24,19 @@ export interface GetQueuedResourceOutputArgs {
     queuedResourceId: pulumi.Input<string>;
 }
 
-/** Looks up a request as it is now, without managing it or waiting for it. Fails if there is none. */
-export async function getQueuedResource(args: GetQueuedResourceArgs): Promise<RequestStatus> {
+const inspectorFor = memoize((_emulatorHost?: string): Inspector => {
     // Google's client takes a while to load, and most programs never need it.
     // eslint-disable-next-line @typescript-eslint/no-require-imports
-    const { lookUpStatus } = require("../provider/operations/lookup") as typeof import("../provider/operations/lookup");
+    const { Inspector } = require("../provider/operations/inspect") as typeof import("../provider/operations/inspect");
+    return new Inspector(readConfig());
+});
+
+/** Looks up a request as it is now, without managing it or waiting for it. Fails if there is none. */
+export async function getQueuedResource(args: GetQueuedResourceArgs): Promise<RequestStatus> {
     const project = args.project || defaultOf("project") || undefined;
     const zone = args.zone || defaultOf("zone") || undefined;
-    return lookUpStatus({ ...args, project, zone }, configuredIdentity());
+    const inspector = inspectorFor(readConfig().emulatorHost);
+    return (await inspector.lookUp({ ...args, project, zone }, configuredIdentity())).status;
 }
 
 /** `getQueuedResource`, for arguments that are outputs. */

@@ -1,4 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
+import attempt from "lodash/attempt";
+import isString from "lodash/isString";
 import { CLAIM_TYPE, QUEUED_RESOURCE_TYPE } from "../schema/contract";
 import type { Props } from "../schema/contract";
 import { ARGUMENT_KEYS, OUTPUT_KEYS } from "../schema/fields";
@@ -53,6 +55,8 @@ export class QueuedResource extends QueuedResourceProperties {
                     .output(inputs.impersonateServiceAccount as pulumi.Input<string | object | undefined>)
                     .apply((given) => (typeof given === "string" && given.trim()) || identity.impersonate),
             },
+            // Under mocks there may be none.
+            organization: [attempt(pulumi.getOrganization)].find(isString),
             secretPaths: secretPathsIn(inputs),
             customTimeouts: { create, delete: deleteLimit },
             retained: opts.retainOnDelete,

@@ -2,8 +2,7 @@
 import { z } from "zod";
 import type { Props } from "./contract";
 import { nodeSchema } from "./nodeSchema";
-import { about, field, flag, list, object } from "./shapes";
-import type { About } from "./shapes";
+import { about, field, flag, list, object, type About } from "./shapes";
 import { duration, name, oneOf, project, resourceId, time, zone } from "./values";
 
 const MAX_SLICES = 256;

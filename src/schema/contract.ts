@@ -11,11 +11,16 @@ export type Props = Record<string, unknown>;
 
 export const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 
+/** The key by which Pulumi marks a wrapped value, such as a secret. */
+export const SIGNATURE_KEY = "4dabf18193072939515e22adb298388d";
+
 export const nameIn = (urn: string): string => urn.split("::").slice(3).join("::");
 
 /** What only the program knows: the engine gives a dynamic provider no URN, configuration or options. */
 export interface ProgramFacts {
     urn: string;
+    /** With the URN, it names the stack. */
+    organization?: string;
     identity?: Identity;
     /** Secrets arrive unwrapped. */
     secretPaths?: Path[];
@@ -32,7 +37,7 @@ export interface ClaimFacts {
     zone: string;
     /** Every location in which the claim may have been used. */
     locations: string[];
-    /** Locations that were asked for but could not be listed, with the reason. */
+    /** Locations that were asked for but could not be read, with the reason. */
     unlistable: Record<string, string>;
     /** For each full name that the user chose: whether it was free before the stack could have used it. */
     names: Record<string, boolean>;

@@ -1,12 +1,10 @@
 /** What can be said of inputs that are not all known: at preview, or when the engine tries out a dependency's replace. */
 import cloneDeep from "lodash/cloneDeep";
 import unset from "lodash/unset";
-import { immutablesKey, UNKNOWN } from "./contract";
-import type { Props } from "./contract";
+import { immutablesKey, UNKNOWN, type Props } from "./contract";
 import { ruleFor } from "./fields";
 import { formatPath, unknownPaths } from "./json";
-import { argumentsOf, parseArgs } from "./schema";
-import type { Args } from "./schema";
+import { argumentsOf, parseArgs, type Args } from "./schema";
 import { at, candidatesOf } from "./sources";
 
 export interface Known {

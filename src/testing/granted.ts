@@ -1,13 +1,14 @@
 /** What a request would report once it is granted. */
 import { idOf, locationOf } from "../client/names";
+import { nodeIdsOf, specsOf } from "../client/requests";
 import type { Node, NodeFields } from "../client/types";
 import type { Props } from "../schema/contract";
 import { whatIsKnown } from "../schema/unknowns";
 import type { RequestStatus } from "../schema/outputs";
-import { claimDefaults } from "../provider/rules/edit";
-import { nodeIdsOf, plansFor, specsOf } from "../provider/rules/plan";
+import { defaultsOf, plansFor } from "../provider/rules/plan";
+import { claimOf } from "../provider/rules/state";
 import { statusOf } from "../provider/rules/status";
-import { hasExternalIps, workerCount } from "../provider/rules/workers";
+import { hasExternalIps, workerCount } from "../client/workers";
 
 const CREATE_TIME = "2030-01-01T00:00:00Z";
 
@@ -27,7 +28,7 @@ function readyNode(name: string, node: NodeFields, nextSerial: () => number): No
 /** The first of `zones` wins. While an immutable argument is unknown, so is the status. */
 export function grantedStatus(inputs: Props, nextSerial: () => number): RequestStatus | undefined {
     const { args } = whatIsKnown(inputs, undefined);
-    const [plan] = args ? plansFor(args, claimDefaults(inputs)) : [];
+    const [plan] = args ? plansFor(args, defaultsOf(claimOf(inputs.__claim))) : [];
     if (!plan) return undefined;
     const { name, body } = plan;
     const nodes = specsOf(body).flatMap((spec) =>

@@ -5,15 +5,15 @@ import { readConfig } from "../client/config";
 import { isUnknown } from "../resources/sdk";
 import { UNKNOWN } from "../schema/contract";
 import type { Props } from "../schema/contract";
-import { createProviders } from "../provider/pulumi/protocol";
+import { createProviders } from "../provider/pulumi/dynamic";
 
 const providers = createProviders({
     config: readConfig({}),
     connect: () => () => Promise.reject(new Error("Mocks make no call to the TPU API.")),
     log: () => undefined,
     flush: () => Promise.resolve(),
-    sleep: () => Promise.resolve(),
-    stopRequested: () => false,
+    stop: new AbortController().signal,
+    readStack: () => Promise.resolve(undefined),
 });
 
 /** A mock gets secrets wrapped and unknowns as objects. */

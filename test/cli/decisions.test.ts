@@ -31,8 +31,8 @@ test.each([
     { when: "a lapsed login", reason: failed(errors.unauthenticated()), want: "lasting" },
     { when: "a race with one barred zone", reason: failed(errors.zoneBarred(), errors.stockOut()), want: "passing" },
     { when: "a timeout", reason: stillWaiting(seen("ACCEPTED"), "1d"), want: "passing" },
-    { when: "a preemption", reason: died({ scrub: String }, seen("SUSPENDED")) + NEXT_UP_REPLACES, want: "passing" },
-    { when: "a delete by hand", reason: died({ scrub: String }, seen("DELETING")), want: "passing" },
+    { when: "a preemption", reason: died(seen("SUSPENDED"), String).message + NEXT_UP_REPLACES, want: "passing" },
+    { when: "a delete by hand", reason: died(seen("DELETING"), String).message, want: "passing" },
     { when: "protection", reason: "it is currently marked for protection", want: "lasting" },
     { when: "a command's failure", reason: "exit status 1", want: "doubtful" },
 ])("a heal that fails of $when is $want", ({ reason, want }) => {

@@ -1,3 +1,4 @@
+import { formatStatus } from "../../src/client/failure";
 import { setImmediate } from "node:timers/promises";
 import { destroyTpus } from "../../src/cli/keep/destroy";
 import { Keeper } from "../../src/cli/keep/keeper";
@@ -120,7 +121,8 @@ test("a preemption straight after a heal is healed without delay", async () => {
 });
 
 test("a request that fails after its `up` has succeeded is judged by its own error", async () => {
-    const failsWith = (code) => (it) => it.become("a", { ...DEAD, failure: { code, message: "no" } });
+    const failsWith = (code) => (it) =>
+        it.become("a", { ...DEAD, failure: new Error(`a FAILED with ${formatStatus({ code, message: "no" })}`) });
     const { run, seen } = fake([failsWith(13), failsWith(3)]);
     await expect(run()).rejects.toThrow("a FAILED with code 3 (INVALID_ARGUMENT): no");
     expect(seen.backOffs).toEqual([30_000]);

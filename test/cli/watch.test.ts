@@ -4,7 +4,8 @@ import { readConfig } from "../../src/client/config";
 import { connect } from "../../src/client/connect";
 import { endpointFor } from "../../src/client/endpoint";
 import { errors, startEmulator } from "../../src/emulator";
-import { createProviders } from "../../src/provider/pulumi/protocol";
+import { Inspector } from "../../src/provider/operations/inspect";
+import { createProviders } from "../../src/provider/pulumi/dynamic";
 import { other, tpu } from "./support";
 
 const toEmulator = (identity) => connect(endpointFor(identity, readConfig()));
@@ -23,8 +24,7 @@ async function created(id: string, args = {}) {
         connect: toEmulator,
         log() {},
         flush: async () => {},
-        sleep,
-        stopRequested: () => false,
+        stop: new AbortController().signal,
     };
     const { outs } = await createProviders(host).queuedResource.create({
         queuedResourceId: id,
@@ -65,7 +65,7 @@ test.each([
         want: { unread: "refused" },
     },
 ])("the watch finds $want when $when", async ({ args, act, want }) => {
-    const [watch, resource] = [new Watch(toEmulator), await created("a", args)];
+    const [watch, resource] = [new Watch(new Inspector(readConfig())), await created("a", args)];
     await watch.look([resource], [resource.urn]);
     act();
     await sleep(10);
@@ -76,12 +76,14 @@ test.each([
 test("a live TPU whose dependent was left deleted is resumed", async () => {
     const resource = await created("a");
     const dependent = other("setup", { dependencies: [resource.urn], pendingReplacement: true });
-    expect(await new Watch(toEmulator).look([resource, dependent], [resource.urn])).toMatchObject([{ need: "resume" }]);
+    expect(await new Watch(new Inspector(readConfig())).look([resource, dependent], [resource.urn])).toMatchObject([
+        { need: "resume" },
+    ]);
 });
 
 test("a quiet look at a zone costs two lists, however many TPUs it has", async () => {
     const resources = await Promise.all(["a", "b", "c"].map((id) => created(id)));
-    const watch = new Watch(toEmulator);
+    const watch = new Watch(new Inspector(readConfig()));
     const urns = resources.map(({ urn }) => urn);
     await watch.look(resources, urns);
     const before = emulator.calls().length;

@@ -189,7 +189,7 @@ describe("a replace that could not succeed", () => {
             "its end has passed",
         ],
         ["a name that is taken", { queuedResourceId: "theirs" }, {}, '"theirs" in us-east5-b already exists'],
-        ["a zone that is barred", { zone: "us-west4-a" }, {}, "Could not list the requests of"],
+        ["a zone that is barred", { zone: "us-west4-a" }, {}, "Could not read the requests of"],
     ])("for %s is refused before the delete", async (_, edit, options, want) => {
         const stack = await running({}, { barredZones: ["us-west4-a"] });
         await stack.createElsewhere("theirs");

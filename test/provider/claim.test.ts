@@ -1,4 +1,4 @@
-import { newClaimId } from "../../src/provider/operations/claim";
+import { newClaimId } from "../../src/provider/rules/claim";
 import { errors } from "../../src/emulator/errors";
 import { LOCATION, MINUTE, NODE, SECOND, Stack, tpu, useFakeClock } from "../support/simulation";
 
@@ -164,9 +164,9 @@ test("a zone that could not be listed is not recorded, and does not block destro
     expect([(await stack.destroy()).error, stack.states()]).toEqual(["", []]);
 });
 
-test("a recorded zone that cannot be listed fails destroy, as it may hold a request", async () => {
+test("a recorded zone that cannot be read fails destroy, as it may hold a request", async () => {
     const { stack } = await killed("queued");
-    stack.emulator.inject({ method: "ListQueuedResources", error: errors.permission(), times: Infinity });
+    stack.emulator.inject({ method: "GetQueuedResource", error: errors.permission(), times: Infinity });
 
     expect((await stack.destroy()).error).toContain("A request may be left in us-east5-b.");
 });
@@ -178,7 +178,7 @@ test("a new claim replaces nothing, and the old one's delete spares the request"
 
     const run = await stack.up({ renamed: tpu({ waitFor: "accepted" }) });
 
-    expect([run.error, run.steps.renamed, Object.keys(stack.state.claim)]).toEqual(["", "same", ["renamed"]]);
+    expect([run.error, run.steps.renamed, Object.keys(stack.state.claim)]).toEqual(["", "update", ["renamed"]]);
     expect(stack.states()).toEqual(["WAITING_FOR_RESOURCES"]);
 });
 

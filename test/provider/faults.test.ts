@@ -77,16 +77,7 @@ test("with room for one request, ten failures and preemptions leave no quota hel
 });
 
 describe("a transient error", () => {
-    const methods = [
-        CREATE,
-        "GetQueuedResource",
-        "ListQueuedResources",
-        "GetNode",
-        "ListNodes",
-        "UpdateNode",
-        "GetOperation",
-        "DeleteQueuedResource",
-    ];
+    const methods = [CREATE, "GetQueuedResource", "GetNode", "UpdateNode", "GetOperation", "DeleteQueuedResource"];
     const faults = [
         errors.unavailable(),
         errors.internal(),

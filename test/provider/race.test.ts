@@ -168,14 +168,14 @@ test("after a kill, the next up keeps one of the zones that were granted meanwhi
     expect([(await stack.up(race())).error, zones(stack), stack.emulator.submissions().length]).toEqual(["", [B], 3]);
 });
 
-test("after a kill, a zone that is down is searched by the first up that can list it", async () => {
+test("after a kill, a zone that is down is searched by the first up that can read it", async () => {
     const stack = queue();
     await stack.up(race(), { during: [[MINUTE, (run) => run.kill()]] });
-    stack.emulator.configure({ unreachableZones: [A] });
+    const end = stack.emulator.inject({ match: A, times: Infinity });
     stack.emulator.grant(name(C));
 
     expect((await stack.up(race())).said("warning").join()).toContain("us-east5-b is left out");
-    stack.emulator.configure({ unreachableZones: [] });
+    end();
 
     expect([(await stack.up(race())).error, zones(stack)]).toEqual(["", [C]]);
 });

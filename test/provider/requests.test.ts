@@ -4,8 +4,8 @@ import { readConfig } from "../../src/client/config";
 import { connect } from "../../src/client/connect";
 import { startEmulator } from "../../src/emulator";
 import { parseArgs } from "../../src/schema/schema";
-import { mismatchedFields } from "../../src/provider/rules/immutables";
-import { expectedNodeIds } from "../../src/provider/rules/phase";
+import { differencesFromEcho } from "../../src/provider/rules/immutables";
+import { expectedNodeIds } from "../../src/client/requests";
 import { plansFor } from "../../src/provider/rules/plan";
 import { LOCATION, NODE, Stack, tpu, useFakeClock } from "../support/simulation";
 
@@ -205,7 +205,7 @@ describe("through Google's client", () => {
                 sent,
             );
             expect(emulator.calls().at(-1).transport).toBe(transport);
-            expect(mismatchedFields(plan, await api.getRequest(plan.name, { whole: true }))).toEqual([]);
+            expect(differencesFromEcho(plan, await api.getRequest(plan.name, { whole: true }))).toEqual([]);
         },
     );
 
@@ -361,11 +361,11 @@ test("an echo that gives the accelerator in both forms matches either", () => {
     const acceleratorConfig = { type: "V6E", topology: "2x4" };
     const live = single({ acceleratorConfig });
 
-    expect(mismatchedFields(planOf({ node: NODE }), live)).toEqual([]);
+    expect(differencesFromEcho(planOf({ node: NODE }), live)).toEqual([]);
     expect(
-        mismatchedFields(planOf({ node: { runtimeVersion: NODE.runtimeVersion, acceleratorConfig } }), live),
+        differencesFromEcho(planOf({ node: { runtimeVersion: NODE.runtimeVersion, acceleratorConfig } }), live),
     ).toEqual([]);
-    expect(mismatchedFields(planOf({ node: { ...NODE, acceleratorType: "v6e-4" } }), live)).toEqual([
+    expect(differencesFromEcho(planOf({ node: { ...NODE, acceleratorType: "v6e-4" } }), live)).toEqual([
         "node.acceleratorType",
     ]);
 });

@@ -36,7 +36,8 @@ describe("a wait ends well", () => {
             .nodes()
             .find(({ name }) => name.endsWith("q-10")).networkEndpoints;
         expect(workers.at(-1)).toEqual({ nodeId: "q-10", internalIp: ipAddress, externalIp: accessConfig.externalIp });
-        expect(stack.count("GetNode")).toBe(0);
+        // Once when it is PROVISIONING and once when it is ACTIVE. The polls between use lists.
+        expect(stack.count("GetNode")).toBe(22);
     });
 
     test("after a state that it does not know, which it reports", async () => {
@@ -191,7 +192,7 @@ describe("a wait that fails", () => {
         expect(run.error).toBe(
             'Queued resource "q" in us-east5-b FAILED with code 13 (INTERNAL): an internal error has occurred [EID: 0x1]\n' +
                 "This is a fault on Google's side, and often passes. Try again.\n" +
-                "It stays in the stack: run `pulumi up` to replace it, or `pulumi destroy` to remove it.",
+                "It stays in the stack: run `pulumi up` to replace it, or take it out of the program and run `pulumi up` to remove it.",
         );
         expect(stack.outputs()).toMatchObject({ state: "FAILED", error: { code: 13 } });
 

@@ -6,7 +6,7 @@ import { toHttp } from "../../src/client/calls";
 import { readConfig } from "../../src/client/config";
 import { fromHttp } from "../../src/client/http";
 import { createEmulator } from "../../src/emulator/core";
-import { createProviders } from "../../src/provider/pulumi/protocol";
+import { createProviders } from "../../src/provider/pulumi/dynamic";
 
 export const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 export const NODE = { acceleratorType: "v6e-8", runtimeVersion: "v2-alpha-tpuv6e" };

@@ -4,21 +4,16 @@ import omit from "lodash/omit";
 import pick from "lodash/pick";
 import uniqWith from "lodash/uniqWith";
 import { idOf, projectOf, zoneOf } from "../../client/names";
+import { nodeIdsOf, specsOf } from "../../client/requests";
 import type { Node, NodeFields, NodeSpec } from "../../client/types";
 import { CLAIM_LABEL } from "../../schema/contract";
 import type { Props } from "../../schema/contract";
 import { conflicts } from "../../schema/conflicts";
 import { argsSchema, faultsOf, formatFault, parseArgs } from "../../schema/schema";
 import { plain } from "../../schema/json";
-import { condition } from "../../provider/rules/messages";
-import { closedWindow } from "../../provider/operations/preflight";
-import { fitOf } from "../../provider/rules/adoption";
-import { isDead } from "../../provider/rules/phase";
-import type { Sighting } from "../../provider/rules/phase";
-import { nodeIdsOf, plansFor, specsOf } from "../../provider/rules/plan";
+import { adoptionGaps, condition, hasWindowClosed, isDead } from "../../provider/operations/inspect";
+import type { LiveRequest as Live } from "../../provider/operations/inspect";
 import { immutablesOf, inPlaceOf, nodeArgument, pruned } from "./node";
-
-type Live = Required<Sighting>;
 
 export interface Adoption {
     id: string;
@@ -74,23 +69,19 @@ function termsOf({ request }: Live): Props {
 }
 
 /** What the provider will say of the arguments, for a request that they cannot express. */
-function misfits(args: Props, { request }: Live): string[] {
+function mismatches(args: Props, { request }: Live): string[] {
     const faults = [...faultsOf(argsSchema, args), ...conflicts(args, {})];
     if (faults.length > 0) return faults.map((fault) => `Correct this before \`pulumi up\`: ${formatFault(fault)}`);
-    const parsed = parseArgs(args);
-    const paths = plansFor(parsed, { project: "", zone: "", id: "" }).flatMap((plan) => {
-        const { mismatched, omitted } = fitOf(parsed, plan, request);
-        return [...mismatched, ...omitted];
-    });
+    const paths = adoptionGaps(parseArgs(args), request);
     return paths.length > 0 ? [`The request also sets ${paths.join(", ")}, which these arguments cannot match.`] : [];
 }
 
 export function adoptionOf(live: Live, withMetadata: boolean): Adoption {
-    const { name, request } = live;
+    const { name } = live;
     const id = idOf(name);
     const sent = specsAsSent(live);
     const specs = sent.map((spec) => specArgument(live, spec, withMetadata));
-    const expired = closedWindow({ name, body: request }).length > 0;
+    const expired = hasWindowClosed(live.request, Date.now());
     const args = plain({
         project: projectOf(name),
         zone: zoneOf(name),
@@ -114,7 +105,7 @@ export function adoptionOf(live: Live, withMetadata: boolean): Adoption {
         !groups.every((slices) => allEqual(slices.map(inPlaceOf))) &&
             "The slices differ in fields that change in place. Only what all of them have is declared; the rest stays.",
         expired && "Its queueingPolicy is left out: the end has passed, so a replacement would fail.",
-        ...misfits(args, live),
+        ...mismatches(args, live),
     ];
     return { id, args, notes: notes.filter((note) => typeof note === "string") };
 }

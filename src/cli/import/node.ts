@@ -7,6 +7,7 @@ import omit from "lodash/omit";
 import omitBy from "lodash/omitBy";
 import pick from "lodash/pick";
 import set from "lodash/set";
+import { isSet } from "../../client/requests";
 import type { NodeFields } from "../../client/types";
 import { CLAIM_LABEL } from "../../schema/contract";
 import type { Props } from "../../schema/contract";
@@ -19,8 +20,7 @@ const pathsThat = (change: Change): string[] => Object.keys(NODE_RULES).filter((
 
 const NETWORK_KEYS = ["network", "subnetwork", "enableExternalIps", "canIpForward", "queueCount"];
 
-const isDefault = (value: unknown): boolean =>
-    isEmpty(value) || !value || value === "0" || (typeof value === "string" && value.endsWith("_UNSPECIFIED"));
+const isDefault = (value: unknown): boolean => isEmpty(value) || !isSet(value);
 
 /** Without the empty objects and zero values that Get adds. Not for users' text, in which "0" is a value. */
 export function pruned(props: object): Props {

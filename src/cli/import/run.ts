@@ -2,7 +2,7 @@ import { readConfig } from "../../client/config";
 import type { Props } from "../../schema/contract";
 import { tryParse } from "../../schema/schema";
 import * as values from "../../schema/values";
-import { lookUp } from "../../provider/operations/lookup";
+import { Inspector } from "../../provider/operations/inspect";
 import { adoptionOf } from "./adoption";
 import { toTypeScript } from "./code";
 
@@ -32,6 +32,6 @@ export function locate(id: string, options: ImportOptions): Props {
 }
 
 export async function importCode(id: string, options: ImportOptions): Promise<string> {
-    const seen = await lookUp(locate(id, options), {}, { whole: true });
+    const seen = await new Inspector(readConfig()).lookUp(locate(id, options), {}, true);
     return toTypeScript(adoptionOf(seen, options.withMetadata ?? false));
 }

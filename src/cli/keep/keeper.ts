@@ -1,7 +1,6 @@
 /** The loop of `keep`: look, heal what needs it, and back off after a failure. */
 import { addAbortListener } from "node:events";
 import prettyMs from "pretty-ms";
-import { formatStatus } from "../../client/failure";
 import { readConfig } from "../../client/config";
 import { nameIn } from "../../schema/contract";
 import { find, namesIn, tpusIn } from "./graph";
@@ -187,9 +186,7 @@ export class Keeper {
             ({ urn, need, createTime }) => need === "replace" && before.has(urn) && before.get(urn) !== createTime,
         );
         // With `waitFor: "accepted"`, a request fails after the `up` that submitted it has succeeded.
-        const refusals = lostAgain.flatMap(({ urn, failure }) =>
-            failure ? `${nameIn(urn)} FAILED with ${formatStatus(failure)}` : [],
-        );
+        const refusals = lostAgain.flatMap(({ failure }) => failure?.message ?? []);
         const reasons = failure && !settled ? failure.reasons : refusals;
         const stuck = !settled && needy.some((it) => before.has(it.urn) && !lostAgain.includes(it));
         if (reasons.length === 0 && !stuck) {

@@ -3,7 +3,6 @@ import { failureOf } from "../../client/failure";
 import type { FailureKind } from "../../client/failure";
 import { readConfig } from "../../client/config";
 import type { Status } from "../../client/types";
-import { NEXT_UP_KEEPS, NEXT_UP_REPLACES, OUTCOME_UNKNOWN } from "../../provider/rules/messages";
 
 /** A `"doubtful"` failure, such as a set-up command's, gets a few tries. */
 export type Outlook = "passing" | "doubtful" | "lasting";
@@ -48,9 +47,7 @@ function outlookOfReason(reason: string): Outlook {
     );
     if (zones.length > 0) return (["passing", "doubtful"] as const).find((it) => zones.includes(it)) ?? "lasting";
     if (reason.includes("marked for protection")) return "lasting";
-    return [NEXT_UP_REPLACES, NEXT_UP_KEEPS, OUTCOME_UNKNOWN].some((it) => reason.includes(it))
-        ? "passing"
-        : "doubtful";
+    return /It stays in the stack|The request may have arrived/.test(reason) ? "passing" : "doubtful";
 }
 
 /** One failure drags others along, so a doubtful one counts only where all are. */

@@ -1,9 +1,9 @@
 /** Connects `keep` to the process: its options, signals, clock and log. */
 import { setTimeout as delay } from "node:timers/promises";
-import { connect } from "../../client/connect";
 import { endpointFor } from "../../client/endpoint";
 import { readConfig } from "../../client/config";
 import { durationFault, durationMs } from "../../schema/values";
+import { Inspector } from "../../provider/operations/inspect";
 import { destroyTpus } from "./destroy";
 import { awaitCommand, awaitTime } from "./endings";
 import { Keeper } from "./keeper";
@@ -34,7 +34,7 @@ export async function runKeep(options: KeepOptions): Promise<number> {
     const stack = await openStack(options.stack);
     const world: World = {
         stack,
-        watch: new Watch((identity) => connect(endpointFor(identity, readConfig()))),
+        watch: new Watch(new Inspector(readConfig())),
         sleep: (ms, signal) => delay(ms, undefined, { signal }).catch(() => undefined),
         log: (text) =>
             console.log(

@@ -1,6 +1,7 @@
 import cloneDeepWith from "lodash/cloneDeepWith";
 import { isObject, leaves } from "../../schema/json";
-import { scrubber, SIGNATURE_KEY } from "../../provider/rules/secrets";
+import { scrubber } from "../../provider/operations/inspect";
+import { SIGNATURE_KEY } from "../../schema/contract";
 import { isTpu } from "./graph";
 import type { Resource } from "./graph";
 

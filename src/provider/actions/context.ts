@@ -4,82 +4,78 @@ import { TpuApi } from "../../client/api";
 import type { Transport } from "../../client/calls";
 import type { Config } from "../../client/config";
 import type { Identity } from "../../client/credentials";
-import { Failure } from "../../client/failure";
 import type { ProgramFacts, Props } from "../../schema/contract";
-import { isKnown, isObject } from "../../schema/json";
+import { isKnown } from "../../schema/json";
 import { scrubber, secretScrubber } from "../rules/secrets";
-import { Tracker } from "./tracker";
+import { queueLimitMs } from "../rules/settings";
+import { openStack, type Stack, type StackExport } from "../rules/stack";
+import { programOf, type State } from "../rules/state";
 
-/** `"status"` shows on the resource's row, until the next one. */
-export type Level = "status" | "info" | "warning";
+/** A very short limit is meant for the queue, and must leave a step the time for its first calls. */
+const LEAST_STEP_MS = 10_000;
 
 /** The world outside the provider. */
 export interface Host {
     config: Config;
+    /** Ends waits and calls. A request keeps its place. */
+    stop: AbortSignal;
     connect(identity: Identity): Transport;
-    log(urn: string, level: Level, text: string): void;
+    /** `"status"` shows on the resource's row, until the next one. */
+    log(urn: string, level: "status" | "info" | "warning", text: string): void;
     /** Ends when all that was logged has been delivered. */
     flush(): Promise<void>;
-    /** Ends early once a stop is asked for. */
-    sleep(ms: number): Promise<void>;
-    stopRequested(): boolean;
+    /** The stack's state as it is now, or undefined if it cannot be read. */
+    readStack(program: ProgramFacts): Promise<StackExport | undefined>;
 }
 
-export interface Context {
+export interface Context extends Pick<Host, "config" | "stop"> {
     api: TpuApi;
-    host: Host;
     program: ProgramFacts;
-    tracker: Tracker;
-    /** Loads a value once in a run of Pulumi, for all resources. A failure is forgotten. */
-    remember<T>(key: string, load: () => Promise<T>): Promise<T>;
+    /** The states that this run of Pulumi has shown or been given, by the id of the claim that each has now. */
+    states: Map<string, State>;
+    readStack(): Promise<Stack | undefined>;
+    /** What a zone offers, looked up once in a run. Undefined if the look-up fails. */
+    offered(...list: Parameters<TpuApi["listOffered"]>): Promise<string[] | undefined>;
     status(text: string): void;
     /** Says a thing once, though the engine may check and diff a resource several times. */
     say(level: "info" | "warning", text: string): void;
     /** Makes a text of Google's safe to show and to store. */
     scrub: (text: string) => string;
     /** Makes a text of our own safe to show. */
-    mask(text: string): string;
-    /** An error as text that is safe to show. */
-    describe(error: unknown): string;
+    mask: (text: string) => string;
 }
 
 /** Gives the contexts of one run of Pulumi. Each is made from a step's inputs, then its earlier state, if any. */
 export function contextsFor(host: Host): (...sources: Props[]) => Context {
-    const tracker = new Tracker();
-    const remembered = new Map<string, Promise<unknown>>();
+    const { config, stop } = host;
+    const states = new Map<string, State>();
     const said = new Set<string>();
-    const apiFor = memoize(
-        (identity: string) => new TpuApi(host.connect(JSON.parse(identity) as Identity), host.config),
-    );
+    const clientFor = memoize((identity: string) => {
+        const api = new TpuApi(host.connect(JSON.parse(identity) as Identity), config).limited({ signal: stop });
+        const offered: Context["offered"] = (...list) =>
+            api
+                .limited({ deadlineMs: Date.now() + LEAST_STEP_MS / 2 })
+                .listOffered(...list)
+                .catch(() => undefined);
+        return { api, offered: memoize(offered, (...list) => list.join()) };
+    });
 
     return (...sources) => {
-        const programs = sources.map((props) => props.__program).filter(isObject) as unknown as ProgramFacts[];
-        const program = programs[0] ?? { urn: "" };
+        const programs = sources.filter(({ __program }) => __program).map(programOf);
+        const program = programs[0] ?? programOf({});
         // Until a new identity is known, the live request is read as before.
-        const identity = JSON.stringify(programs.map((facts) => facts.identity ?? {}).find(isKnown) ?? {});
-        const scrub = (text: string): string => scrubber(...sources)(text);
+        const { api, offered } = clientFor(JSON.stringify(programs.map((it) => it.identity ?? {}).find(isKnown) ?? {}));
+        const limitMs = queueLimitMs(program);
         const mask = (text: string): string => secretScrubber(...sources)(text);
         return {
-            api: apiFor(identity),
-            host,
-            program,
-            tracker,
-            scrub,
-            mask,
-            describe: (error) => (error instanceof Failure ? scrub(error.message) : (error as Error).message),
+            ...{ config, stop, program, states, offered, mask },
+            api: limitMs ? api.limited({ deadlineMs: Date.now() + Math.max(limitMs, LEAST_STEP_MS) }) : api,
+            scrub: (text) => scrubber(...sources)(text),
+            readStack: () => host.readStack(program).then((exported) => exported && openStack(exported)),
             status: (text) => host.log(program.urn, "status", text),
             say(level, text) {
                 if (!said.has(program.urn + text)) host.log(program.urn, level, mask(text));
                 said.add(program.urn + text);
-            },
-            remember<T>(key: string, load: () => Promise<T>): Promise<T> {
-                const id = `${identity} ${key}`;
-                if (!remembered.has(id)) {
-                    const loading = load();
-                    loading.catch(() => remembered.delete(id));
-                    remembered.set(id, loading);
-                }
-                return remembered.get(id) as Promise<T>;
             },
         };
     };

@@ -1,71 +1,111 @@
-/** Looks at requests, and changes nothing. */
-import { idOf, locationOf, nodeName } from "../../client/names";
+/** Reads requests, and changes nothing. A list may be stale, so it is believed only when it shows nothing new. */
+import { isDeepStrictEqual } from "node:util";
+import mapValues from "lodash/mapValues";
+import memoize from "lodash/memoize";
+import pLimit from "p-limit";
+import { locationOf, nodeName } from "../../client/names";
+import { compareTimes, expectedNodeIds, nodesOf, stateOf } from "../../client/requests";
 import type { Node, QueuedResource } from "../../client/types";
+import { lessonsOf, ownerOf, type Evidence, type Owner } from "../rules/ownership";
+import { byProgress, mayHaveNodes, type Observation } from "../rules/readiness";
+import type { RequestRecord, State } from "../rules/state";
 import type { Context } from "./context";
-import { expectedNodeIds, isNodeAlive, mayHaveNodes, stateOf } from "../rules/phase";
-import type { Sighting } from "../rules/phase";
 
 type Reader = Pick<Context, "api">;
+
+export const CALLS_AT_ONCE = 8;
+/** The engine spreads the diffs of one run over a few seconds. */
+const LISTING_AGE_MS = 10_000;
 
 export interface Look {
     /** Read the fields that the client's protos lack, too. */
     whole?: boolean;
-    /** Share the list of nodes with the zone's other waiters. */
-    shared?: boolean;
+    /** The slices of a multislice may come from a recent listing. */
+    cheap?: boolean;
 }
 
-async function nodesOf({ api }: Reader, name: string, request: QueuedResource, look: Look): Promise<Node[]> {
-    const location = locationOf(name);
-    const ids = expectedNodeIds(request);
-    const options = { whole: look.whole };
-    // After a clash of ids, a node of the expected name is someone else's.
-    const own = (nodes: Node[]): Node[] => {
-        const byId = new Map(nodes.map((node) => [idOf(node.name), node]));
-        return ids
-            .flatMap((id) => byId.get(id) ?? [])
-            .filter((node) => idOf(node.queuedResource || name) === idOf(name));
+/** An observation in which a request that is not ours counts as none. `owner` then says whose it is. */
+export type Owned = Observation & { owner?: Exclude<Owner, "ours"> };
+
+async function readNodes(
+    { api }: Reader,
+    name: string,
+    request: QueuedResource,
+    { whole, cheap }: Look,
+): Promise<Node[]> {
+    const [location, ids] = [locationOf(name), expectedNodeIds(request)];
+    if (cheap && ids.length > 1)
+        return nodesOf(request, (await api.pollNodes(location, ids, { whole, maxAgeMs: LISTING_AGE_MS })).nodes);
+    // Every slice repeats the startup script, which is held once.
+    const once = memoize((text: string) => text);
+    const read = async (id: string): Promise<Node[]> => {
+        const node = await api.getNode(nodeName(location, id), { whole });
+        return node ? [{ ...node, metadata: mapValues(node.metadata, (text) => once(text)) }] : [];
     };
-    const polled = async (): Promise<Node[]> => (await api.pollNodes(location, ids)).nodes;
-    if (ids.length > 1) return own(await (look.shared ? polled() : api.listNodes(location, options)));
-    // A lone node that is dead or missing costs the request its life, so only a Get of its own is believed.
-    const listed = look.shared ? own(await polled()).filter(isNodeAlive) : [];
-    if (listed.length > 0) return listed;
-    const node = await api.getNode(nodeName(location, ids[0] ?? idOf(name)), options);
-    return own(node ? [node] : []);
+    const limit = pLimit(CALLS_AT_ONCE);
+    return nodesOf(request, (await Promise.all(ids.map((id) => limit(read, id))).finally(limit.clearQueue)).flat());
 }
 
-export async function observe(context: Reader, name: string, look: Look = {}): Promise<Sighting> {
-    const request = await context.api.getRequest(name, { whole: look.whole });
+async function withNodes(
+    reader: Reader,
+    name: string,
+    request: QueuedResource | undefined,
+    look: Look,
+): Promise<Observation> {
     return {
         name,
         request,
-        nodes: request && mayHaveNodes(request) ? await nodesOf(context, name, request, look) : [],
+        nodes: request && mayHaveNodes(request) ? await readNodes(reader, name, request, look) : [],
     };
 }
 
-const withoutTrailingZeros = (time: string): string => time.replace(/(\.\d*[1-9])0*Z$|\.0+Z$/, "$1Z");
+export const observe = async (reader: Reader, name: string, look: Look = {}): Promise<Observation> =>
+    withNodes(reader, name, await reader.api.getRequest(name, { whole: look.whole }), look);
 
-/** gRPC and JSON may give one time with different numbers of digits. */
-export const isSameTime = (a: string | undefined, b: string | undefined): boolean =>
-    a !== undefined && b !== undefined && withoutTrailingZeros(a) === withoutTrailingZeros(b);
+const summary = (nodes: Node[]): unknown =>
+    nodes.map(({ id, state, health, labels, networkEndpoints = [] }) => [
+        ...[id, state, health, Object.entries(labels ?? {}).sort()].map(String),
+        networkEndpoints.map(({ ipAddress, accessConfig }) => `${ipAddress} ${accessConfig?.externalIp ?? ""}`),
+    ]);
 
-/**
- * The next look at a request that is being waited on. The zone's shared list is believed only when it says that
- * nothing has changed; anything else is confirmed by a Get. Another request of the same name counts as none.
- */
-export async function observeAgain(context: Reader, last: Sighting, shared = true): Promise<Sighting> {
-    const { name, request } = last;
-    const listed = shared ? (await context.api.pollRequest(name)).request : undefined;
-    if (
-        request &&
-        listed &&
-        stateOf(listed) === stateOf(request) &&
-        isSameTime(listed.createTime, request.createTime)
-    ) {
-        return stateOf(request) === "ACTIVE"
-            ? { ...last, nodes: await nodesOf(context, name, request, { shared: true }) }
-            : last;
+/** The next look at a request that is being waited on. It gives `last` itself if nothing has changed. */
+export async function observeAgain(reader: Reader, last: Observation): Promise<Observation> {
+    const { name } = last;
+    const { request, listed } = await reader.api.pollRequest(name);
+    const isSame = (now?: QueuedResource): now is QueuedResource =>
+        !!now &&
+        !!last.request &&
+        stateOf(now) === stateOf(last.request) &&
+        compareTimes(now.createTime, last.request.createTime) !== "different";
+    const hasSameNodes = (nodes: Node[]): boolean => isDeepStrictEqual(summary(nodes), summary(last.nodes));
+    if (isSame(request)) {
+        if (stateOf(request) !== "ACTIVE") return last;
+        const { nodes } = await reader.api.pollNodes(locationOf(name), expectedNodeIds(request));
+        if (hasSameNodes(nodesOf(request, nodes))) return last;
     }
-    const seen = await observe(context, name, { shared });
-    return isSameTime(seen.request?.createTime, request?.createTime) ? seen : { name, nodes: [] };
+    const seen = await (listed ? observe(reader, name) : withNodes(reader, name, request, {}));
+    return isSame(seen.request) && hasSameNodes(seen.nodes) ? last : seen;
+}
+
+/** Asks the ownership table. What a request of ours shows is added to the evidence. */
+export function ifOurs(seen: Observation, evidence: Evidence, record?: RequestRecord): Owned {
+    if (!seen.request) return seen;
+    const owner = ownerOf(seen, evidence, record);
+    if (owner !== "ours") return { name: seen.name, nodes: [], owner };
+    Object.assign(evidence.history, lessonsOf(seen, evidence));
+    return seen;
+}
+
+/** The requests of a state. The one that counts comes first: the one that ran, or else the nearest to running. */
+export async function observeState(
+    reader: Reader,
+    state: State,
+    evidence: Evidence,
+    cheap = false,
+): Promise<[Owned, ...Owned[]]> {
+    const look = async (record: RequestRecord): Promise<Owned> =>
+        ifOurs(await observe(reader, record.name, { whole: true, cheap }), evidence, record);
+    const all = await Promise.all(state.records.map(look));
+    const [leader = { name: state.status.name, nodes: [] }, ...others] = state.history.ran ? all : all.sort(byProgress);
+    return [leader, ...others];
 }

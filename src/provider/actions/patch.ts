@@ -1,65 +1,86 @@
-import { Failure, failureOf } from "../../client/failure";
+import pLimit from "p-limit";
+import { Failure, failureOf, isTransient } from "../../client/failure";
 import { idOf } from "../../client/names";
-import type { Context } from "./context";
-import { stepFailed, subject } from "../rules/messages";
+import type { Operation } from "../../client/types";
 import { nodeFieldsOf, patchFor } from "../rules/inPlace";
-import type { Patch } from "../rules/inPlace";
-import { isGranted, phaseOf } from "../rules/phase";
+import { couldNot, subject, takenOver } from "../rules/messages";
+import type { Evidence } from "../rules/ownership";
 import type { Plan } from "../rules/plan";
+import { hasAllNodes, isGranted } from "../rules/readiness";
 import { HOUR_MS } from "../rules/settings";
-import type { Held } from "../rules/state";
-import { isSameTime, observe } from "./observe";
-import { poll } from "./poll";
-import { progressReporter } from "./progress";
+import type { RequestRecord } from "../rules/state";
+import type { Context } from "./context";
+import { CALLS_AT_ONCE, ifOurs, observe } from "./observe";
+import { poll, progressReporter } from "./poll";
 
-const PATCH_LIMIT_MS = HOUR_MS;
+const MOST_TRIES = 5;
 
 /** Applies the pending in-place entries to every slice, and ends when the service has done so. */
-export async function patchNodes(context: Context, plan: Plan, held: Held, pending: string[]): Promise<void> {
-    const { api } = context;
-    const deadline = Date.now() + PATCH_LIMIT_MS;
+export async function patchNodes(
+    context: Context,
+    plan: Plan,
+    record: RequestRecord,
+    evidence: Evidence,
+): Promise<void> {
+    const { name } = plan;
+    const deadlineMs = Date.now() + HOUR_MS;
     const report = progressReporter(context);
-    const entries = new Set(pending);
-    /** By the node's name and id: the operation under way, or `true` once it is done. */
-    const started = new Map<string, string | true>();
+    const entries = new Set(evidence.history.pendingEntries);
+    // These go by a node's name and id, as a slice that is swapped meanwhile needs a patch of its own.
+    const underWay = new Map<string, string>();
+    const patched = new Set<string>();
+    const failedTries = new Map<string, number>();
+    const limit = pLimit(CALLS_AT_ONCE);
     let done = false;
 
-    async function advance(key: string, { node, paths }: Patch): Promise<void> {
-        const operationName = started.get(key);
-        if (operationName === true) return;
-        if (!operationName)
-            return void started.set(key, paths.length === 0 || (await api.updateNode(node, paths)).name);
-        const operation = await api.getOperation(operationName);
-        if (operation && !operation.done) return;
-        if (operation && !operation.error) return void started.set(key, true);
-        started.delete(key);
-        if (operation?.error) throw failureOf(operation.error);
+    async function follow(key: string, call: Promise<Operation | undefined>): Promise<void> {
+        // An outage is outlasted, but not a fault that this very patch causes.
+        const operation = await call.catch((error: unknown): Operation => {
+            if (!(error instanceof Failure) || error.kind !== "internal" || underWay.has(key)) throw error;
+            return { name: "", done: true, error: error.status };
+        });
+        if (operation && !operation.done) return void underWay.set(key, operation.name);
+        underWay.delete(key);
+        if (operation && !operation.error) return void patched.add(key);
+        const tries = (failedTries.get(key) ?? 0) + 1;
+        failedTries.set(key, tries);
+        const failure = operation?.error && failureOf(operation.error);
+        if (failure && (!isTransient(failure) || tries >= MOST_TRIES))
+            throw couldNot("update the nodes of", name, failure, context.scrub);
     }
 
-    // There is no etag, so each patch is made from a fresh read.
-    async function step(): Promise<void> {
-        const seen = await observe(context, plan.name, { whole: true });
-        if (!isGranted(seen) || !isSameTime(held.createTime, seen.request?.createTime)) {
-            throw new Error(`${subject(plan.name)} ended while its nodes were being updated. Run \`pulumi up\` again.`);
-        }
-        if (phaseOf(seen) !== "ready") return;
-        const patches = seen.nodes.map(
-            (node) =>
-                [`${node.name} ${node.id}`, patchFor(node, nodeFieldsOf(plan, idOf(node.name)), entries)] as const,
-        );
-        const results = await Promise.allSettled(patches.map(([key, patch]) => advance(key, patch)));
-        const failure = results.find((result) => result.status === "rejected");
-        if (failure) throw failure.reason;
-        const left = patches.filter(([key]) => started.get(key) !== true).length;
-        done = left === 0;
-        if (!done) report(`Updating ${left} of ${patches.length} nodes`);
+    /** Each call gets its turn, whatever the others do. */
+    async function forEach<T>(items: T[], work: (item: T) => Promise<void>): Promise<void> {
+        const errors = await Promise.all(items.map((item) => limit(work, item).catch((error: Error) => error)));
+        const [error] = errors.filter((it) => it !== undefined).sort((a, b) => +isTransient(a) - +isTransient(b));
+        if (error) throw error;
     }
 
-    const outcome = await poll(context, step, () => ({ done, slowestMs: 3000, deadline })).catch((error: unknown) => {
-        throw error instanceof Failure
-            ? new Error(stepFailed(context, "update the nodes of", plan.name, error))
-            : error;
-    });
-    if (outcome !== "done")
-        throw new Error(`${subject(plan.name)} has nodes that are not updated yet. Run \`pulumi up\` to go on.`);
+    async function round({ api }: Context): Promise<void> {
+        await forEach([...underWay], ([key, operation]) => follow(key, api.getOperation(operation)));
+        if (underWay.size > 0) return report(`Updating ${underWay.size} nodes`);
+        // There is no etag, so each patch is made from a fresh read.
+        const seen = ifOurs(await observe({ api }, name, { whole: true }), evidence, record);
+        if (seen.owner === "otherClaim") throw new Failure("conflict", takenOver(name));
+        if (!isGranted(seen))
+            throw new Failure(
+                "preempted",
+                `${subject(name)} ended while its nodes were being updated. Run \`pulumi up\` again.`,
+            );
+        if (!hasAllNodes(seen)) return;
+        const patches = seen.nodes
+            .map((live) => ({
+                key: `${live.name} ${live.id}`,
+                ...patchFor(live, nodeFieldsOf(plan, idOf(live.name)), entries),
+            }))
+            .filter(({ key, paths }) => paths.length > 0 && !patched.has(key));
+        done = patches.length === 0;
+        await forEach(patches, ({ key, node, paths }) => follow(key, api.updateNode(node, paths)));
+    }
+
+    const ending = await poll(context, round, () => ({ done, slowestMs: 3000, deadlineMs })).catch((error: unknown) =>
+        Promise.reject(couldNot("update the nodes of", name, error, context.scrub)),
+    );
+    if (ending !== "done")
+        throw new Failure(ending, `${subject(name)} has nodes that are not updated yet. Run \`pulumi up\` to go on.`);
 }

@@ -1,86 +1,101 @@
 /**
- * Waits for the first of some requests to be ready, which means:
+ * Waits for the first candidate of a race to be ready, which means:
  *
  * 1. the request is ACTIVE,
- * 2. each of its nodes exists and is not preempted or being deleted, and
+ * 2. each of its nodes is READY, and reports no bad health, and
  * 3. each node lists all of its workers, with external addresses if it asked for them.
  */
+import { isTransient } from "../../client/failure";
 import { zoneOf } from "../../client/names";
-import type { Context } from "./context";
+import { workersOf } from "../../client/workers";
 import { condition } from "../rules/messages";
-import { isDead, isGranted, phaseOf } from "../rules/phase";
-import type { Phase } from "../rules/phase";
-import { queueLimitMs } from "../rules/settings";
-import type { Settings } from "../rules/settings";
-import type { Contender } from "./contender";
-import { defaultQueueDeadline, PROVISIONING_LIMIT_MS } from "../rules/limits";
-import { poll } from "./poll";
-import type { Outcome, Verdict } from "./poll";
-import { progressReporter } from "./progress";
+import { hasAddresses, isDead, isGranted, isIn } from "../rules/readiness";
+import { defaultQueueDeadline, MINUTE_MS, PROVISIONING_LIMIT_MS, queueLimitMs, settingsOf } from "../rules/settings";
+import { Candidate } from "./candidate";
+import type { Context } from "./context";
+import { poll, progressReporter, type Ending, type Verdict } from "./poll";
+import type { Race } from "./race";
 
-const ENOUGH: Record<Settings["waitFor"], Phase[]> = {
-    active: ["ready"],
-    accepted: ["queued", "provisioning", "ready"],
-};
+/** Our table of workers may be wrong. A healthy node whose list stays the same for this long has listed them all. */
+const SETTLE_MS = 10 * MINUTE_MS;
+/** One denied read may be a blip in Google's IAM. */
+const MOST_DENIALS = 3;
 
-export interface WaitResult {
-    outcome: Outcome;
-    /** Absent if the wait ended early, or all have dropped out. */
-    winner?: Contender;
-    waitedMs: number;
+/** What was true of a TPU that has run before this step, and need not be waited out. */
+export interface Known {
+    workers?: number;
+    unusable?: boolean;
 }
 
-function describe(context: Context, { seen, outage }: Contender): string {
+const isUnreadable = ({ setbacks }: Candidate): boolean =>
+    setbacks.filter((it) => !isTransient(it)).length >= MOST_DENIALS;
+
+function describe(context: Context, { seen, setbacks: [setback] }: Candidate): string {
     const state = seen.request ? condition(seen) : "Submitting";
-    return outage ? `${state}; trying again after ${context.describe(outage)}` : state;
+    return setback ? `${state}; trying again after ${context.scrub(setback.message)}` : state;
 }
 
 export async function waitForGrant(
     context: Context,
-    contenders: Contender[],
-    waitFor: Settings["waitFor"],
-): Promise<WaitResult> {
-    const start = Date.now();
+    race: Race,
+    known: Known,
+): Promise<{ ending: Ending; winner?: Candidate }> {
+    const startMs = Date.now();
     const limitMs = queueLimitMs(context.program);
+    const { waitFor } = settingsOf(race.inputs.args);
     const report = progressReporter(context);
-    const grantedAt = new Map<Contender, number>();
-    const racing = (): Contender[] => contenders.filter(({ dropped }) => !dropped);
-    const winner = (): Contender | undefined =>
-        racing().find(({ seen, outage }) => !outage && ENOUGH[waitFor].includes(phaseOf(seen)));
+    const grantedMs = new Map<Candidate, number>();
+    const settledMs = ({ changedMs }: Candidate): number => changedMs + SETTLE_MS * context.config.pollScale;
 
-    async function step(): Promise<void> {
-        const before = racing();
-        await Promise.all(before.map((contender) => contender.step()));
-        for (const contender of before) {
-            const { seen, dropped } = contender;
-            if (isGranted(seen) && !grantedAt.has(contender)) grantedAt.set(contender, Date.now());
-            if (!dropped || racing().length === 0) continue;
-            context.say("warning", `${zoneOf(seen.name)} drops out of the race. ${dropped}`);
-            // It holds quota, and may have slices that run. The end of the race makes sure that it is gone.
-            if (seen.request && isDead(seen)) await context.api.deleteRequest(seen.name, true).catch(() => undefined);
-        }
-        const zone = ({ plan }: Contender): string => (contenders.length > 1 ? `${zoneOf(plan.name)}: ` : "");
-        const shown = racing().length > 0 ? racing() : before;
-        report(shown.map((contender) => zone(contender) + describe(context, contender)).join(", "));
+    function hasWon(candidate: Candidate): boolean {
+        const { seen, setbacks } = candidate;
+        if (setbacks.length > 0) return false;
+        if (waitFor === "accepted") return isIn(seen, "queued") || isGranted(seen);
+        if (!isIn(seen, "incomplete")) return isIn(seen, "ready") || (isIn(seen, "unusable") && !!known.unusable);
+        const isSettled = seen.nodes.flatMap(workersOf).length === known.workers || Date.now() >= settledMs(candidate);
+        return isSettled && seen.nodes.every((node) => hasAddresses(node, 1));
     }
 
-    function deadlineOf(contender: Contender): number {
-        const granted = grantedAt.get(contender);
-        if (granted !== undefined && phaseOf(contender.seen) !== "queued") return granted + PROVISIONING_LIMIT_MS;
-        return limitMs ? start + limitMs : defaultQueueDeadline(contender.seen.request ?? contender.plan.body, start);
+    async function round(context: Context): Promise<void> {
+        if (Date.now() > startMs) await race.search(context);
+        race.candidates.push(...race.due.map((plan) => new Candidate(plan, race.evidence)));
+        const before = race.running;
+        await Promise.all(before.map((candidate) => candidate.advance(context)));
+        for (const candidate of before) {
+            const { seen, failure } = candidate;
+            if (isGranted(seen) && !grantedMs.has(candidate)) grantedMs.set(candidate, Date.now());
+            if (!failure || race.running.length + race.due.length === 0) continue;
+            context.say("warning", `${zoneOf(seen.name)} drops out of the race. ${failure.message}`);
+            // It was just read as ours. It holds quota, and may have slices that run. The race's end sees it gone.
+            if (seen.request && isDead(seen)) await context.api.deleteRequest(seen.name, true).catch(() => undefined);
+        }
+        const zone = ({ plan }: Candidate): string => (race.candidates.length > 1 ? `${zoneOf(plan.name)}: ` : "");
+        report(
+            (race.running.length > 0 ? race.running : before).map((it) => zone(it) + describe(context, it)).join(", "),
+        );
+    }
+
+    function deadlineOf(candidate: Candidate): number {
+        const { seen, plan } = candidate;
+        const granted = grantedMs.get(candidate);
+        if (isIn(seen, "incomplete")) return settledMs(candidate);
+        if (granted !== undefined && !isIn(seen, "queued")) return granted + PROVISIONING_LIMIT_MS;
+        return limitMs ? startMs + limitMs : defaultQueueDeadline(seen.request ?? plan.body, startMs);
     }
 
     function verdict(): Verdict {
-        const left = racing();
-        const slow = left.every(({ seen }) => !isGranted(seen) && phaseOf(seen) !== "suspending");
+        const { running, due } = race;
+        const deadlines = [...running, ...due.map((plan) => new Candidate(plan, race.evidence))].map(deadlineOf);
         return {
             // A loser that does not show yet could not be cancelled.
-            done: left.length === 0 || (winner() !== undefined && !left.some(({ inFlight }) => inFlight)),
-            slowestMs: slow ? 24_000 : 1500,
-            deadline: Math.max(...left.map(deadlineOf)),
+            done: running.some(hasWon)
+                ? !running.some((it) => it.isInFlight && !isUnreadable(it))
+                : due.length === 0 && running.every(isUnreadable),
+            slowestMs: running.some(({ seen }) => isGranted(seen) || isIn(seen, "suspending")) ? 1500 : 24_000,
+            deadlineMs: Math.max(...deadlines),
         };
     }
 
-    const outcome = await poll(context, step, verdict);
-    return { outcome, winner: winner(), waitedMs: Date.now() - start };
+    const ending = await poll(context, round, verdict);
+    return { ending, winner: race.running.find(hasWon) };
 }

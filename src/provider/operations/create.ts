@@ -1,24 +1,26 @@
 import type { Context } from "../actions/context";
-import type { Props } from "../../schema/contract";
-import { parseArgs } from "../../schema/schema";
-import { claimDefaults } from "../rules/edit";
-import { plansFor } from "../rules/plan";
+import { Race } from "../actions/race";
+import { tokenOf } from "../rules/ownership";
+import { defaultsOf, plansFor } from "../rules/plan";
+import { newHistory, type Inputs } from "../rules/state";
 import { statusOf } from "../rules/status";
-import { toState, Unfinished } from "../rules/state";
-import { acquire } from "../actions/acquire";
+import { acquire, type Outcome } from "./acquire";
 
 /**
  * A replacement that fails with no request in hand still leaves a state, an empty one. Without it, engine 3.125 drops
  * the resource on its next try, and then refuses the stack, because the resource's dependents point at nothing.
  */
-export async function create(context: Context, inputs: Props): Promise<Props> {
-    const defaults = claimDefaults(inputs);
-    try {
-        return await acquire(context, inputs, defaults, [], {});
-    } catch (error) {
-        const [plan] = plansFor(parseArgs(inputs), defaults);
-        if (error instanceof Unfinished || !plan || !context.tracker.inState.has(context.program.urn)) throw error;
-        const status = statusOf({ name: plan.name, nodes: [] }, context.scrub);
-        throw new Unfinished(context.describe(error), toState(inputs, status, { empty: true }));
-    }
+export async function create(context: Context, inputs: Inputs): Promise<Outcome> {
+    const { args, claim } = inputs;
+    const plans = plansFor(args, { ...defaultsOf(claim), token: tokenOf(claim.id) });
+    const replaced = context.states.get(claim.id);
+    const history = {
+        ...newHistory(),
+        unsearched: claim.locations,
+        requestShowsLabel: !!replaced?.history.requestShowsLabel,
+    };
+    const outcome = await acquire(context, new Race(inputs, plans, { claimIds: [claim.id], history }));
+    if (outcome.state || !replaced || !plans[0]) return outcome;
+    const status = statusOf({ name: plans[0].name, nodes: [] }, context.scrub);
+    return { ...outcome, state: { inputs, status, records: [], history } };
 }

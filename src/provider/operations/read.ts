@@ -1,51 +1,38 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Context } from "../actions/context";
-import type { Props } from "../../schema/contract";
-import { parseArgs } from "../../schema/schema";
-import type { RequestStatus } from "../../schema/outputs";
+import { observeState, type Owned } from "../actions/observe";
 import { withDrift } from "../rules/drift";
-import { storedDefaults } from "../rules/edit";
-import { byProgress, hasEnded, phaseOf } from "../rules/phase";
-import type { Sighting } from "../rules/phase";
-import { plansFor } from "../rules/plan";
+import { Edit } from "../rules/edit";
+import { takenOver, unusable } from "../rules/messages";
+import { evidenceOf, recordOf } from "../rules/ownership";
+import { isIn } from "../rules/readiness";
+import { isFinished } from "../rules/settings";
+import type { RequestRecord, State } from "../rules/state";
 import { statusOf } from "../rules/status";
-import { withSecretsWrapped } from "../rules/secrets";
-import { settingsOf } from "../rules/settings";
-import { heldBy, openState, toState } from "../rules/state";
-import type { Stored } from "../rules/state";
-import { isSameTime } from "../actions/observe";
-import { observeHeld } from "../actions/ownership";
 
-/** The requests of a state. The one that counts comes first: the one that ran, or else the nearest to running. */
-export async function observeState(context: Context, stored: Stored): Promise<[Sighting, ...Sighting[]]> {
-    if (stored.notes.empty) return [{ name: stored.status.name, nodes: [] }];
-    const sightings = await Promise.all(
-        heldBy(stored).map((held) => observeHeld(context, held, stored, { whole: true })),
-    );
-    return (stored.notes.ran ? sightings : sightings.sort(byProgress)) as [Sighting, ...Sighting[]];
-}
+/** The refreshed state, or undefined if the resource leaves the stack. */
+export async function read(context: Context, state: State): Promise<{ state: State; drifted: boolean } | undefined> {
+    const { inputs, history, status } = state;
+    const observations = await observeState(context, state, evidenceOf(state));
+    const [leader, ...others] = observations;
+    for (const { name, owner } of observations) if (owner === "otherClaim") context.say("warning", takenOver(name));
+    if (isIn(leader, "unusable")) context.say("warning", unusable(leader));
 
-/** Dependents key on `createTime`, so it keeps its spelling, and outlives the request. */
-export function refreshedStatus(context: Context, { status: { createTime } }: Stored, seen: Sighting): RequestStatus {
-    const status = statusOf(seen, context.scrub);
-    return !seen.request || isSameTime(createTime, status.createTime) ? { ...status, createTime } : status;
-}
+    history.ran ||= isIn(leader, "ready", "ended");
+    const mayExist = ({ request, owner }: Owned): boolean => !!request || owner === "unproven";
+    const isKept = leader.owner !== "otherClaim" && isFinished(inputs.args, leader, history);
+    if (!observations.some(mayExist) && !isKept) return undefined;
+    const records = [leader, ...others.filter(mayExist)].map((seen): RequestRecord => {
+        const earlier = state.records.find(({ name }) => name === seen.name);
+        return (!seen.request && earlier) || recordOf(seen, earlier);
+    });
 
-/** Nothing, if the resource leaves the stack. `inputs` only if they have drifted. */
-export async function read(context: Context, outputs: Props): Promise<{ state: Props; inputs?: Props } | undefined> {
-    const stored = openState(outputs);
-    const args = parseArgs(stored.inputs);
-    const [leader, ...others] = await observeState(context, stored);
-    const rivals = others.flatMap(({ name, request }) => (request ? [{ name, createTime: request.createTime }] : []));
-    const ran = stored.notes.ran === true || phaseOf(leader) === "ready" || phaseOf(leader) === "ended";
-    const kept = settingsOf(args).onEnded === "keep" && hasEnded(leader, ran);
-    if (!leader.request && rivals.length === 0 && !kept) return undefined;
-
-    const plan = plansFor(args, storedDefaults(stored)).find(({ name }) => name === leader.name);
-    const settled = plan && phaseOf(leader) === "ready" && !stored.notes.pending?.length;
-    const inputs = settled ? withDrift(stored.inputs, plan, leader.nodes) : stored.inputs;
+    const [plan] = new Edit(state, inputs.args, inputs.claim).plansOf(leader.name);
+    const isSettled = plan && isIn(leader, "ready") && history.pendingEntries.length === 0;
+    const props = isSettled ? withDrift(inputs.props, plan, leader.nodes, history.nodesShow) : inputs.props;
+    const refreshed = statusOf(leader, context.scrub, leader.name === status.name ? status.createTime : "");
     return {
-        state: toState(inputs, refreshedStatus(context, stored, leader), { ...stored.notes, ran, rivals }),
-        inputs: isDeepStrictEqual(inputs, stored.inputs) ? undefined : withSecretsWrapped(inputs),
+        state: { inputs: { ...inputs, props }, status: refreshed, records, history },
+        drifted: !isDeepStrictEqual(props, inputs.props),
     };
 }

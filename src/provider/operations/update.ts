@@ -1,70 +1,76 @@
+import union from "lodash/union";
+import { Candidate } from "../actions/candidate";
 import type { Context } from "../actions/context";
-import { CLAIM_LABEL } from "../../schema/contract";
-import type { ClaimFacts, Props } from "../../schema/contract";
-import { parseArgs } from "../../schema/schema";
-import { died, NEXT_UP_REPLACES } from "../rules/messages";
+import { observeState } from "../actions/observe";
+import { allOrFail } from "../actions/poll";
+import { Race } from "../actions/race";
+import { remove } from "../actions/remove";
 import { Edit } from "../rules/edit";
-import { entryId, entryIds } from "../rules/inPlace";
-import { hasEnded, isDead, phaseOf, runningSlices } from "../rules/phase";
-import type { Sighting } from "../rules/phase";
+import { CLAIM_ENTRY, entryIds } from "../rules/inPlace";
+import { died, joined, NEXT_UP_REPLACES } from "../rules/messages";
+import { evidenceOf, recordOf, tokenOf } from "../rules/ownership";
 import { plansFor } from "../rules/plan";
-import { settingsOf } from "../rules/settings";
-import { openState, toState } from "../rules/state";
-import type { Notes } from "../rules/state";
-import { acquire } from "../actions/acquire";
-import { conclude } from "../actions/attempt";
-import { Contender } from "../actions/contender";
-import { tokenOf } from "../actions/ownership";
-import { observeState, refreshedStatus } from "./read";
-import { reclaim } from "../actions/reclaim";
-import { allOrFail, remove } from "../actions/remove";
+import { hasAllNodes, isDead, isIn, runningSlices, type Observation } from "../rules/readiness";
+import { isFinished } from "../rules/settings";
+import type { Inputs, RequestRecord, State } from "../rules/state";
+import { statusOf } from "../rules/status";
+import { acquire, type Outcome } from "./acquire";
+import { refuseIfNotOurs } from "./diff";
 
 /** Resumes a wait, finishes a race, and applies what changes in place. */
-export async function update(context: Context, olds: Props, news: Props): Promise<Props> {
-    const stored = openState(olds);
-    const args = parseArgs(news);
-    const claim = news.__claim as ClaimFacts;
-    const settings = settingsOf(args);
-    const edit = new Edit(stored, news, args);
-    const sightings = await observeState(context, stored);
-    const [leader] = sightings;
-    const ran = stored.notes.ran === true;
-    const removeAll = (unwanted: Sighting[]): Promise<void> =>
-        allOrFail(unwanted.map((seen) => remove(context, seen.name, () => Promise.resolve(seen))));
+export async function update(context: Context, state: State, inputs: Inputs): Promise<Outcome> {
+    const { args, claim } = inputs;
+    const { history, status } = state;
+    const evidence = evidenceOf(state, claim.id);
+    const observations = await observeState(context, state, evidence);
+    refuseIfNotOurs(observations, state, inputs);
+    const [leader] = observations;
+    const recordFor = (seen: Observation): RequestRecord =>
+        recordOf(
+            seen,
+            state.records.find(({ name }) => name === seen.name),
+        );
+    const removeAll = (unwanted: Observation[]): Promise<void> =>
+        allOrFail(unwanted.filter(({ request }) => request).map((seen) => remove(context, recordFor(seen), evidence)));
 
-    const relabel = claim.id === stored.claimId ? [] : [entryId("labels", CLAIM_LABEL)];
-    const pending = [
-        ...(stored.notes.pending ?? []),
-        ...relabel,
-        ...sightings.flatMap(({ name }) => edit.entries(name)),
-    ];
-    const notes: Notes = { ...stored.notes, pending: [...new Set(pending)] };
+    const edit = new Edit(state, args, claim);
+    const addPending = (entries: string[]): void =>
+        void (history.pendingEntries = union(history.pendingEntries, entries));
+    addPending(observations.flatMap(({ name }) => edit.changedEntries(name)));
+    if (claim.id !== state.inputs.claim.id) {
+        addPending([CLAIM_ENTRY]);
+        history.formerTokens &&= union(history.formerTokens, [tokenOf(state.inputs.claim.id)]);
+    }
 
-    if (settings.onEnded === "keep" && hasEnded(leader, ran)) {
-        await removeAll(sightings.slice(1));
-        return toState(news, refreshedStatus(context, stored, leader), { ...notes, ran: true, rivals: [] });
+    if (isFinished(args, leader, history)) {
+        await removeAll(observations.slice(1));
+        const ended = statusOf(leader, context.scrub, status.createTime);
+        return { state: { inputs, status: ended, records: [recordFor(leader)], history: { ...history, ran: true } } };
     }
     // It died since the diff. Only a replace, which a preview shows and dependents follow, may give it up.
-    if (ran ? isDead(leader) : runningSlices(leader) > 0)
-        throw new Error(`${died(context, leader)}\n${NEXT_UP_REPLACES}`);
+    if (history.ran ? isDead(leader) : runningSlices(leader) > 0)
+        throw joined(died(leader, context.scrub), NEXT_UP_REPLACES);
 
-    if (!ran) {
-        const isWanted = (seen: Sighting): boolean => !isDead(seen) && edit.misfits(seen).length === 0;
-        await removeAll(sightings.filter((seen) => !isWanted(seen)));
-        return acquire(context, news, edit.defaults, sightings.filter(isWanted), notes);
+    const fits = (seen: Observation): boolean => !isDead(seen) && edit.changedImmutables(seen).length === 0;
+    const wanted = history.ran ? [leader] : observations.filter(fits);
+    const unwanted = observations.filter((seen) => seen.request && !wanted.includes(seen));
+    const plans = plansFor(args, { ...edit.defaults, token: tokenOf(claim.id) });
+    const race = new Race(inputs, history.ran ? plans.filter(({ name }) => name === leader.name) : plans, evidence);
+    for (const seen of wanted) {
+        const plan = plans.find(({ name }) => name === seen.name);
+        if (!plan) throw new Error(`${seen.name} no longer fits the program. Run \`pulumi up\` again.`);
+        race.candidates.push(new Candidate(plan, evidence, seen, recordFor(seen)));
+    }
+    if (!history.ran) {
+        await removeAll(unwanted);
+        history.unsearched = claim.locations;
+        if (wanted.length === 0) Object.assign(history, { adoptedMs: 0, pendingEntries: [], formerTokens: [] });
+        return acquire(context, race, wanted.some(({ name }) => name === status.name) ? state : undefined);
     }
 
-    const plans = plansFor(args, { ...edit.defaults, token: tokenOf(claim.id) }).filter(
-        ({ name }) => name === leader.name,
-    );
-    if (notes.unswept?.length) {
-        const held = sightings.map(({ name }) => name);
-        notes.unswept = (await reclaim(context, { args, claim, plans: [], held })).unswept;
-    }
+    race.losers = unwanted.map(recordFor);
     // A repaired slice may come back as the request first described it.
-    const known = new Set(stored.status.nodes.map(({ id }) => id));
-    const repaired = phaseOf(leader) !== "ready" || leader.nodes.some(({ id = "" }) => !known.has(id));
-    if (repaired) notes.pending = [...new Set([...pending, ...plans.flatMap(entryIds)])];
-    const contenders = plans.map((plan) => new Contender(context, claim.id, plan, leader));
-    return conclude(context, { inputs: news, claimId: claim.id, settings, contenders, absences: [], notes });
+    const isRepaired = !hasAllNodes(leader) || leader.nodes.some(({ id }) => !status.nodes.some((it) => it.id === id));
+    if (isRepaired) addPending(race.plans.flatMap(entryIds));
+    return acquire(context, race, state, { workers: status.workers.length, unusable: isIn(leader, "unusable") });
 }

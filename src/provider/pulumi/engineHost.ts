@@ -1,18 +1,20 @@
 /** The provider's host in a real run: Google on one side, and on the other the engine that started this process. */
+import { execFile } from "node:child_process";
 import { setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
 import { connect as connectTcp } from "node:net";
-import { setTimeout as sleep } from "node:timers/promises";
-import { Client, credentials } from "@grpc/grpc-js";
-import { LogRequest, LogSeverity } from "@pulumi/pulumi/proto/engine_pb";
+import { promisify } from "node:util";
 import { toHttp } from "../../client/calls";
 import { readConfig } from "../../client/config";
 import { connect } from "../../client/connect";
 import { endpointFor } from "../../client/endpoint";
+import type { ProgramFacts } from "../../schema/contract";
 import type { Host } from "../actions/context";
+import type { StackExport } from "../rules/stack";
+import { engineLog } from "./sdk";
 
 const WATCH_MS = 500;
-const LOG_TIMEOUT_MS = 10_000;
+const EXPORT_TIMEOUT_MS = 60_000;
 
 /** The process outlives `kill -9` of the engine. Nothing would record what it did, and a new run may be at work. */
 function exitIfOrphaned(engineAddress: string): Promise<void> {
@@ -24,12 +26,20 @@ function exitIfOrphaned(engineAddress: string): Promise<void> {
     });
 }
 
+/** An export takes no lock, and leaves secrets encrypted. A stack in a folder or a bucket has no real organization. */
+async function exportStack({ urn, organization = "organization" }: ProgramFacts): Promise<StackExport | undefined> {
+    const [, stack, project] = /^urn:pulumi:(.+?)::(.+?)::/.exec(urn) ?? [];
+    const name = organization === "organization" ? stack : `${organization}/${project}/${stack}`;
+    const args = ["stack", "export", "--non-interactive", `--stack=${name}`];
+    const { stdout } = await promisify(execFile)("pulumi", args, { maxBuffer: Infinity, timeout: EXPORT_TIMEOUT_MS });
+    return (JSON.parse(stdout) as { deployment?: StackExport }).deployment;
+}
+
 export function engineHost(engineAddress: string): Host {
-    const engine = new Client(engineAddress, credentials.createInsecure(), { "grpc.enable_http_proxy": 0 });
     const config = readConfig();
     const stop = new AbortController();
     setMaxListeners(0, stop.signal);
-    let delivered = Promise.resolve();
+    let exporting: Promise<StackExport | undefined> | undefined;
 
     setInterval(() => {
         void exitIfOrphaned(engineAddress);
@@ -37,7 +47,9 @@ export function engineHost(engineAddress: string): Host {
     }, WATCH_MS).unref();
 
     return {
+        ...engineLog(engineAddress),
         config,
+        stop: stop.signal,
         connect(identity) {
             const transport = connect(endpointFor(identity, config));
             return async (call) => {
@@ -45,28 +57,9 @@ export function engineHost(engineAddress: string): Host {
                 return transport(call);
             };
         },
-        // What a dynamic provider prints, or logs through the SDK, does not reach its resource's row.
-        log(urn, level, text) {
-            const request = new LogRequest()
-                .setUrn(urn)
-                .setMessage(text)
-                .setEphemeral(level === "status");
-            const bytes = request
-                .setSeverity(level === "warning" ? LogSeverity.WARNING : LogSeverity.INFO)
-                .serializeBinary();
-            const send = (done: () => void): unknown =>
-                engine.makeUnaryRequest(
-                    "/pulumirpc.Engine/Log",
-                    () => Buffer.from(bytes),
-                    String,
-                    request,
-                    { deadline: Date.now() + LOG_TIMEOUT_MS },
-                    () => done(),
-                );
-            delivered = delivered.then(() => new Promise<void>(send));
-        },
-        flush: () => delivered,
-        sleep: (ms) => sleep(ms, undefined, { signal: stop.signal }).catch(() => undefined),
-        stopRequested: () => stop.signal.aborted,
+        readStack: (program) =>
+            (exporting ??= exportStack(program)
+                .catch(() => undefined)
+                .finally(() => (exporting = undefined))),
     };
 }

@@ -1,8 +1,8 @@
 /** Arguments that are sent as they are, but are likely not to do what the user wants. */
+import { specsOf } from "../../client/requests";
 import type { NodeFields } from "../../client/types";
-import { specsOf } from "./plan";
+import { workerCount } from "../../client/workers";
 import type { Plan } from "./plan";
-import { workerCount } from "./workers";
 
 /** On these families a generic image boots, and then shows no accelerator. */
 const RUNTIMES = new Map([

@@ -4,16 +4,16 @@ import cloneDeep from "lodash/cloneDeep";
 import set from "lodash/set";
 import unset from "lodash/unset";
 import { idOf, zoneOf } from "../../client/names";
+import { specsOf } from "../../client/requests";
 import type { Node, NodeFields } from "../../client/types";
 import type { Props } from "../../schema/contract";
 import type { Path } from "../../schema/fields";
 import { candidatesOf, nodeField, specPaths } from "../../schema/sources";
 import { diskKey, diskMeaning, specIndexOf } from "./inPlace";
-import { specsOf } from "./plan";
 import type { Plan } from "./plan";
 
 /** Each declared entry that the node does not hold, with what it holds in its place. */
-function drifts(declared: NodeFields, live: Node): [Path, unknown][] {
+function drifts(declared: NodeFields, live: Node, shown: string[]): [Path, unknown][] {
     const disks = (declared.dataDisks ?? []).map((disk) => ({
         disk,
         found: live.dataDisks?.find(({ sourceDisk }) => diskKey(sourceDisk) === diskKey(disk.sourceDisk)),
@@ -21,11 +21,10 @@ function drifts(declared: NodeFields, live: Node): [Path, unknown][] {
     const liveDisks = disks.flatMap(({ found }) => found ?? []);
     const compared: [path: Path, declared: unknown, live: unknown, write?: unknown][] = [
         ...(["labels", "metadata"] as const).flatMap((name) =>
-            Object.entries(declared[name] ?? {}).map(([key, value]): [Path, unknown, unknown] => [
-                [name, key],
-                value,
-                live[name]?.[key],
-            ]),
+            // A reply may omit either, which says nothing unless earlier replies have shown it.
+            Object.entries((shown.includes(name) && declared[name]) || {}).map(
+                ([key, value]): [Path, unknown, unknown] => [[name, key], value, live[name]?.[key]],
+            ),
         ),
         [["tags"], declared.tags, declared.tags?.filter((tag) => live.tags?.includes(tag))],
         [["dataDisks"], declared.dataDisks?.map(diskMeaning), liveDisks.map(diskMeaning), liveDisks],
@@ -41,12 +40,12 @@ function drifts(declared: NodeFields, live: Node): [Path, unknown][] {
         .map(([path, , found, write = found]) => [path, write]);
 }
 
-export function withDrift(inputs: Props, plan: Plan, nodes: Node[]): Props {
+export function withDrift(inputs: Props, plan: Plan, nodes: Node[], shown: string[]): Props {
     const drifted = cloneDeep(inputs);
     const candidate = candidatesOf(inputs).find(({ zone }) => zone === zoneOf(plan.name)) ?? {};
     for (const node of nodes) {
         const index = specIndexOf(plan, idOf(node.name));
-        for (const [field, value] of drifts(specsOf(plan.body)[index]?.node ?? {}, node)) {
+        for (const [field, value] of drifts(specsOf(plan.body)[index]?.node ?? {}, node, shown)) {
             const { path } = nodeField(inputs, specPaths(inputs)[index] ?? [], candidate, field);
             if (value === undefined) unset(drifted, path);
             else set(drifted, path, value);

@@ -1,22 +1,21 @@
 /** Compares what cannot change in place, by meaning: a default, a short name and its full path are all the same. */
 import { isDeepStrictEqual } from "node:util";
 import get from "lodash/get";
+import partition from "lodash/partition";
 import pickBy from "lodash/pickBy";
 import uniqWith from "lodash/uniqWith";
 import { idOf, projectOf, regionOf, zoneOf } from "../../client/names";
+import { isSet, nodeIdsOf, specsOf } from "../../client/requests";
 import type { NetworkConfig, NodeFields, QueuedResource } from "../../client/types";
 import { NODE_RULES } from "../../schema/fields";
+import type { Args } from "../../schema/schema";
 import { durationMs, timeMs, withoutHost } from "../../schema/values";
-import { nodeIdsOf, specsOf } from "./plan";
 import type { Plan } from "./plan";
 
 /** By argument path. A field at its default is absent. */
 type Immutables = Record<string, unknown>;
 
 const NODE_PATHS = Object.keys(NODE_RULES).filter((path) => NODE_RULES[path] === "replace");
-
-const isSet = (value: unknown): boolean =>
-    Array.isArray(value) ? value.length > 0 : Boolean(value) && !/^(0|.*_UNSPECIFIED)$/.test(value as string);
 
 function networkMeaning(config: NetworkConfig, name: string): NetworkConfig {
     const shorten = (path: string | undefined, scope: string): string | undefined => {
@@ -79,12 +78,12 @@ function immutablesOf({ name, body }: Plan): Immutables {
 const differing = (a: Immutables, b: Immutables): string[] =>
     Object.keys({ ...a, ...b }).filter((path) => !isDeepStrictEqual(a[path], b[path]));
 
-/** The immutable fields in which two requests of the same name differ. */
+/** The immutable fields in which two plans of the same name differ. */
 export const changedFields = (before: Plan, after: Plan): string[] =>
     differing(immutablesOf(before), immutablesOf(after));
 
-/** The immutable fields in which a live request, read whole, differs from a plan. */
-export function mismatchedFields(plan: Plan, live: QueuedResource): string[] {
+/** The immutable fields in which a live request's echo, read whole, differs from a plan. Google may be the cause. */
+export function differencesFromEcho(plan: Plan, live: QueuedResource): string[] {
     // Get rewrites a multislice into plain specs, and the workload type goes with `multiNodeParams`.
     const echoesSlices = specsOf(live).some((spec) => spec.multiNodeParams);
     // It may also give the accelerator in both of its forms, of which a request can name only one.
@@ -93,4 +92,29 @@ export function mismatchedFields(plan: Plan, live: QueuedResource): string[] {
     return changedFields(plan, { name: plan.name, body: live })
         .filter((path) => echoesSlices || path !== "multiNodeParams.workloadType")
         .filter((path) => !(echoesBoth && path.startsWith(otherForm)));
+}
+
+/** Google fills these in, adds to them, or writes the project's number into them. */
+const REWRITTEN = /^(reservationName|provisioningModel|node\.(serviceAccount\.scope|schedulingConfig\.\w+))$/;
+
+/** The differences that cannot be Google's doing: both sides give a value, or it is the tier. */
+export function contradictions(plan: Plan, live: QueuedResource): string[] {
+    const sides = [plan, { name: plan.name, body: live }].map(immutablesOf);
+    const isCertain = (path: string): boolean =>
+        ["spot", "bestEffort", "guaranteed", "multiNodeParams"].includes(path) ||
+        (sides.every((side) => path in side) && !REWRITTEN.test(path));
+    return differencesFromEcho(plan, live).filter(isCertain);
+}
+
+/** Holds arguments against a request that was made elsewhere. What they leave out stays as it is. */
+export function adoptionFit(args: Args, plan: Plan, live: QueuedResource): { mismatched: string[]; omitted: string[] } {
+    const namesNodes = (args.tpu?.nodeSpec ?? [args]).some(
+        (it) => it.nodeId ?? it.multiNodeParams ?? it.multisliceParams,
+    );
+    const isDeclared = (path: string): boolean =>
+        path === "nodeId" || path === "multiNodeParams"
+            ? namesNodes
+            : [args, ...specsOf(plan.body)].some((holder) => get(holder, path) !== undefined);
+    const [mismatched, omitted] = partition(differencesFromEcho(plan, live), isDeclared);
+    return { mismatched, omitted };
 }

@@ -5,9 +5,10 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { idOf, zoneOf } from "../../client/names";
+import { nodeIdsOf, specsOf } from "../../client/requests";
 import type { AttachedDisk, Node, NodeFields } from "../../client/types";
+import { CLAIM_LABEL } from "../../schema/contract";
 import { withoutHost } from "../../schema/values";
-import { nodeIdsOf, specsOf } from "./plan";
 import type { Plan } from "./plan";
 
 type Entries = [key: string, value: unknown][];
@@ -64,6 +65,11 @@ function meaning(path: string, entries: Entries): Map<string, unknown> {
 export const entryId = (path: string, key: string): string =>
     createHash("sha256").update(`${path}/${key}`).digest("hex").slice(0, 16);
 
+export const CLAIM_ENTRY = entryId("labels", CLAIM_LABEL);
+
+/** Stands for the removal of some entry of a field, which a node that does not show the field cannot confirm. */
+const removalId = (path: string): string => entryId(path, "/");
+
 export const entryIds = (plan: Plan): string[] =>
     specsOf(plan.body).flatMap(({ node = {} }) =>
         Object.entries(FIELDS).flatMap(([path, field]) => field.split(node).map(([key]) => entryId(path, key))),
@@ -87,28 +93,29 @@ export function changedEntryIds(before: Plan, after: Plan): string[] {
             const changed = [...new Set([...a.keys(), ...b.keys()])].filter(
                 (key) => !isDeepStrictEqual(a.get(key), b.get(key)),
             );
-            return changed.map((key) => entryId(path, key));
+            return changed.flatMap((key) => [entryId(path, key), ...(b.has(key) ? [] : [removalId(path)])]);
         });
     });
 }
 
-export interface Patch {
-    node: Node;
-    paths: string[];
-}
-
-/** What sets or removes the `pending` entries on a live node and keeps all others. The API replaces a field whole. */
-export function patchFor(live: Node, wanted: NodeFields, pending: ReadonlySet<string>): Patch {
-    const patch: Patch = { node: { name: live.name }, paths: [] };
+/**
+ * What sets or removes the `pending` entries on a live node, and keeps all others. The API replaces a field whole, and
+ * a reply may omit labels or metadata that the node holds, so a field that is sent has every declared entry.
+ */
+export function patchFor(
+    live: Node,
+    wanted: NodeFields,
+    pending: ReadonlySet<string>,
+): { node: Node; paths: string[] } {
+    const patch = { node: { name: live.name }, paths: [] as string[] };
     for (const [path, field] of Object.entries(FIELDS)) {
         const isPending = ([key]: Entries[number]): boolean => pending.has(entryId(path, key));
-        const before = field.split(live);
-        const declared = new Map(field.split(wanted).filter(isPending));
-        const after = [
-            ...new Map([...before.filter((entry) => !isPending(entry) || declared.has(entry[0])), ...declared]),
-        ];
-        if (isDeepStrictEqual(meaning(path, before), meaning(path, after))) continue;
-        Object.assign(patch.node, field.join(after));
+        const [before, declared] = [field.split(live), new Map(field.split(wanted))];
+        const kept = before.filter((entry) => !isPending(entry) || declared.has(entry[0]));
+        const after = new Map([...kept, ...[...declared].filter(isPending)]);
+        const mayHide = ["labels", "metadata"].includes(path) && before.length === 0 && pending.has(removalId(path));
+        if (!mayHide && isDeepStrictEqual(meaning(path, before), meaning(path, [...after]))) continue;
+        Object.assign(patch.node, field.join([...after, ...[...declared].filter(([key]) => !after.has(key))]));
         patch.paths.push(path);
     }
     return patch;

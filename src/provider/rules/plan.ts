@@ -1,11 +1,14 @@
 /** From arguments to the API requests that they stand for, one for each zone. */
 import mergeWith from "lodash/mergeWith";
 import omit from "lodash/omit";
+import pick from "lodash/pick";
 import { locationName, requestName } from "../../client/names";
 import type { NodeFields, NodeSpec, RequestBody } from "../../client/types";
-import { CLAIM_LABEL } from "../../schema/contract";
-import type { Args } from "../../schema/schema";
+import { CLAIM_LABEL, type ClaimFacts } from "../../schema/contract";
+import { TERM_KEYS } from "../../schema/fields";
 import { plain } from "../../schema/json";
+import { tryParse, type Args } from "../../schema/schema";
+import * as values from "../../schema/values";
 
 export interface Plan {
     /** The request's full name. */
@@ -21,6 +24,13 @@ export interface Defaults {
     /** The value of the claim's label. Plans that are only compared leave it out. */
     token?: string;
 }
+
+/** A default that is missing or not known yet is `""`, which equals no real name. */
+export const defaultsOf = ({ id, project, zone }: ClaimFacts): Defaults => ({
+    id: tryParse(values.resourceId, id) ?? "",
+    project: tryParse(values.project, project) ?? "",
+    zone: tryParse(values.zone, zone) ?? "",
+});
 
 /** Setting one of a pair in a zone's override drops the other. */
 const ALTERNATIVES = new Map([
@@ -47,7 +57,6 @@ function diskPath(disk: string, project: string, zone: string): string {
 export function plansFor(args: Args, defaults: Defaults): Plan[] {
     const project = args.project ?? defaults.project;
     const id = args.queuedResourceId ?? defaults.id;
-    const { spot, bestEffort, guaranteed, provisioningModel, runDuration, queueingPolicy } = args;
     const entries: NonNullable<Args["zones"]> = args.zones ?? [{ zone: args.zone ?? defaults.zone }];
     return entries.map(({ zone, node: override, reservationName = args.reservationName }) => {
         const parent = locationName(project, zone);
@@ -68,17 +77,9 @@ export function plansFor(args: Args, defaults: Defaults): Plan[] {
         });
         const body = {
             tpu: { nodeSpec },
-            ...{ spot, bestEffort, guaranteed, provisioningModel, runDuration, queueingPolicy },
+            ...pick(args, TERM_KEYS),
             reservationName: reservationName?.replace(/^[^/]+$/, (short) => `${parent}/reservations/${short}`),
         };
         return { name: requestName(parent, id), body: plain(body) };
     });
-}
-
-export const specsOf = (body: RequestBody): NodeSpec[] => body.tpu?.nodeSpec ?? [];
-
-export function nodeIdsOf({ nodeId, multiNodeParams }: NodeSpec, requestId: string): string[] {
-    if (nodeId || !multiNodeParams) return [nodeId || requestId];
-    const prefix = multiNodeParams.nodeIdPrefix || requestId;
-    return Array.from({ length: multiNodeParams.nodeCount }, (_, slice) => `${prefix}-${slice}`);
 }

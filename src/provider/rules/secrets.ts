@@ -3,7 +3,7 @@ import cloneDeep from "lodash/cloneDeep";
 import get from "lodash/get";
 import has from "lodash/has";
 import set from "lodash/set";
-import type { ProgramFacts, Props } from "../../schema/contract";
+import { SIGNATURE_KEY, type ProgramFacts, type Props } from "../../schema/contract";
 import type { Path } from "../../schema/fields";
 import { leaves } from "../../schema/json";
 
@@ -12,9 +12,6 @@ const MIN_SECRET_LENGTH = 3;
 const MIN_METADATA_LENGTH = 6;
 /** Inside an object that is secret as a whole, these still end up in names. */
 const NAME_KEYS = ["zone", "nodeId", "nodeIdPrefix", "parent"];
-
-/** The key by which Pulumi marks a wrapped value. */
-export const SIGNATURE_KEY = "4dabf18193072939515e22adb298388d";
 
 const secretPaths = (props: Props): Path[] => (props.__program as ProgramFacts | undefined)?.secretPaths ?? [];
 

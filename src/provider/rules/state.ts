@@ -1,99 +1,164 @@
-/** A queued resource's outputs in the stack's state: its inputs as they were given, its status, and our notes. */
+/**
+ * The codec between the engine's untyped JSON and typed inputs and state. It reads leniently, so that `destroy` works on
+ * whatever an earlier or a later release wrote in the same format. The stored keys never change.
+ */
 import omit from "lodash/omit";
 import pick from "lodash/pick";
-import { readConfig } from "../../client/config";
-import { idOf } from "../../client/names";
-import type { ClaimFacts, Props } from "../../schema/contract";
+import type { Config } from "../../client/config";
+import { Failure } from "../../client/failure";
+import type { ClaimFacts, ProgramFacts, Props } from "../../schema/contract";
+import { OUTPUT_KEYS } from "../../schema/fields";
 import { plain } from "../../schema/json";
 import type { RequestStatus } from "../../schema/outputs";
+import { readArgs, type Args } from "../../schema/schema";
 
 /** Raise it, with a migration in `openState`, for any change that an older release would misread. */
 export const STATE_VERSION = 1;
 
-/** A request in the state. Without `createTime`, its submission was never answered. */
-export interface Held {
+/** A queued resource's inputs. At a preview, any value in `props`, `program` and `claim` may be unknown. */
+export interface Inputs {
+    /** As the user spelled them. The engine keeps an output secret only at the path of a secret input. */
+    props: Props;
+    args: Args;
+    /** The paths of the arguments that are left out of `args`, as this release cannot read them. */
+    dropped: string[];
+    program: ProgramFacts;
+    claim: ClaimFacts;
+}
+
+/** A request that exists, or may. */
+export interface RequestRecord {
     name: string;
-    createTime?: string;
+    /** Empty if Google has shown none. */
+    createTime: string;
+    /** It was submitted, and no answer came. */
+    unanswered?: boolean;
 }
 
-export interface Notes {
+/** What has been learnt of a resource's requests since their submission. */
+export interface History {
     /** It was seen with all of its addresses. */
-    ran?: boolean;
-    adopted?: boolean;
-    /** The service showed the claim's label on the request, so one that lacks it is someone else's. */
-    labelled?: boolean;
-    /** A replacement failed before it had a request. */
-    empty?: boolean;
+    ran: boolean;
+    /** When it was adopted, or 0. */
+    adoptedMs: number;
+    /** The request's echo has shown the claim's label. */
+    requestShowsLabel: boolean;
+    /** Which of `labels` and `metadata` its nodes have shown. */
+    nodesShow: string[];
+    /** The tokens of the claims that had it before. Absent until a label has shown. */
+    formerTokens?: string[];
     /** In-place entries that the nodes may not hold yet. */
-    pending?: string[];
-    /** The other requests of a race that has not been cleared up. */
-    rivals?: Held[];
-    /** Locations that could not be searched for requests of an interrupted run. */
-    unswept?: string[];
+    pendingEntries: string[];
+    /** Locations that could not be searched for what an interrupted run left. */
+    unsearched: string[];
 }
 
-export interface Stored {
-    inputs: Props;
-    claimId: string;
+export interface State {
+    inputs: Inputs;
     status: RequestStatus;
-    notes: Notes;
+    /** The request that `status` describes, then the rest of its race. Empty after a replacement that was refused. */
+    records: RequestRecord[];
+    history: History;
+}
+
+/** The stored form of `records` and `history`. */
+interface StoredNotes extends Partial<Pick<History, "ran" | "adoptedMs" | "nodesShow" | "formerTokens">> {
+    adopted?: boolean;
+    labelled?: boolean;
+    pending?: string[];
+    unswept?: string[];
+    empty?: boolean;
+    /** What differs from `status` in the first record. */
+    record?: Partial<RequestRecord>;
+    rivals?: (Partial<RequestRecord> & { name: string })[];
 }
 
 /** Outputs that hide an input of the same name. */
 const RESOLVED_KEYS = ["project", "zone", "queuedResourceId"];
-const STATUS_KEYS = [...RESOLVED_KEYS, "name", "state", "stateInitiator", "error", "createTime", "nodes", "workers"];
+
+export const programOf = (props: Props): ProgramFacts => ({ urn: "", ...(props.__program as object) });
+
+/** From a claim's own outputs, or from the copy in its resource's inputs. */
+export const claimOf = (facts: unknown): ClaimFacts => ({
+    ...{ id: "", project: "", zone: "", locations: [], unlistable: {}, names: {} },
+    ...(facts as object),
+});
+
+export const openInputs = (props: Props): Inputs => ({
+    props,
+    ...readArgs(props),
+    program: programOf(props),
+    claim: claimOf(props.__claim),
+});
 
 /** What every state of ours says of where it comes from. */
-export const stamp = (): Props => ({ __version: STATE_VERSION, __emulated: readConfig().emulatorHost !== undefined });
+export const stamp = ({ emulatorHost }: Config): Props => ({ __version: STATE_VERSION, __emulated: !!emulatorHost });
 
-export function checkStamp(outputs: Props): void {
-    const version = Number(outputs.__version);
-    if (!version)
-        throw new Error("This resource's state was not written by pulumi-tpu. To take over a request, use `adopt`.");
-    if (version > STATE_VERSION) {
-        throw new Error(
-            `This resource was saved in state format ${version}, and this pulumi-tpu reads up to ${STATE_VERSION}. Upgrade pulumi-tpu.`,
-        );
-    }
-    // The emulator would say that the request is gone, and the stack would forget a TPU that is billed.
-    if (!outputs.__emulated && readConfig().emulatorHost) {
-        throw new Error(
+export function checkStamp({ __version, __emulated }: Props, { emulatorHost }: Config): void {
+    const refusals: [boolean, string][] = [
+        [
+            !Number(__version),
+            "This resource's state was not written by pulumi-tpu. To take over a request, use `adopt`.",
+        ],
+        [
+            Number(__version) > STATE_VERSION,
+            `This resource was saved in state format ${Number(__version)}, and this pulumi-tpu reads up to ${STATE_VERSION}. Upgrade pulumi-tpu.`,
+        ],
+        [
+            // The emulator would say that the request is gone, and the stack would forget a TPU that is billed.
+            !__emulated && !!emulatorHost,
             "This resource was made at Google, but TPU_EMULATOR_HOST is set. Unset it, or use another stack for the emulator.",
-        );
-    }
+        ],
+        [
+            // Google would say that the request is gone, and the stack would buy a real one.
+            !!__emulated && !emulatorHost,
+            "This resource was made on the emulator, but TPU_EMULATOR_HOST is not set. Set it, or use another stack for real TPUs (`pulumi stack init`).",
+        ],
+    ];
+    const refusal = refusals.find(([applies]) => applies);
+    if (refusal) throw new Failure("invalid", refusal[1]);
 }
 
-export function openState(outputs: Props): Stored {
-    checkStamp(outputs);
+function historyOf(notes: StoredNotes): History {
     return {
-        inputs: {
-            ...omit(outputs, STATUS_KEYS, ...Object.keys(stamp()), "__declared", "__notes"),
-            ...(outputs.__declared as Props),
-        },
-        claimId: (outputs.__claim as ClaimFacts).id,
-        status: pick(outputs, STATUS_KEYS) as unknown as RequestStatus,
-        notes: outputs.__notes as Notes,
+        ran: notes.ran ?? false,
+        adoptedMs: notes.adoptedMs ?? (notes.adopted ? 1 : 0),
+        requestShowsLabel: notes.labelled ?? false,
+        nodesShow: notes.nodesShow ?? [],
+        formerTokens: notes.formerTokens,
+        pendingEntries: notes.pending ?? [],
+        unsearched: notes.unswept ?? [],
     };
 }
 
-/** Inputs keep their own keys and shape: the engine marks an output secret only at the path of a secret input. */
-export const toState = (inputs: Props, status: RequestStatus, notes: Notes): Props =>
-    plain({ ...inputs, ...status, ...stamp(), __declared: pick(inputs, RESOLVED_KEYS), __notes: notes });
+export const newHistory = (): History => historyOf({ formerTokens: [] });
 
-export const heldBy = ({ status: { name, createTime }, notes }: Stored): Held[] => [
-    { name, createTime },
-    ...(notes.rivals ?? []),
-];
+export function openState(outputs: Props): State {
+    const status = pick(outputs as Props & RequestStatus, OUTPUT_KEYS);
+    const notes = (outputs.__notes ?? {}) as StoredNotes;
+    const props = omit(outputs, ...OUTPUT_KEYS, "__version", "__emulated", "__declared", "__notes");
+    const first = { name: status.name, createTime: status.createTime, ...notes.record };
+    const others = (notes.rivals ?? []).map((it) => ({ createTime: "", unanswered: !("createTime" in it), ...it }));
+    return {
+        inputs: openInputs({ ...props, ...(outputs.__declared as Props) }),
+        status,
+        records: notes.empty ? [] : [first, ...others],
+        history: historyOf(notes),
+    };
+}
 
-/** A step that failed with a request in hand. The engine records the state, so that the request is not forgotten. */
-export class Unfinished extends Error {
-    readonly id: string;
-
-    constructor(
-        message: string,
-        readonly state: Props,
-    ) {
-        super(message);
-        this.id = idOf(state.name as string);
-    }
+export function saveState({ inputs, status, records, history }: State, config: Config): Props {
+    const [first, ...rivals] = records;
+    const notes: StoredNotes = {
+        ...pick(history, "ran", "adoptedMs", "nodesShow", "formerTokens"),
+        adopted: history.adoptedMs > 0,
+        labelled: history.requestShowsLabel,
+        pending: history.pendingEntries,
+        unswept: history.unsearched,
+        empty: first ? undefined : true,
+        record: first && !first.createTime ? omit(first, "name") : undefined,
+        rivals,
+    };
+    const __declared = pick(inputs.props, RESOLVED_KEYS);
+    return plain({ ...inputs.props, ...status, ...stamp(config), __declared, __notes: notes });
 }

@@ -1,37 +1,37 @@
+/** The outputs that an observation gives. */
 import { toStatus } from "../../client/failure";
 import { idOf, projectOf, zoneOf } from "../../client/names";
+import { compareTimes, isSet, stateOf } from "../../client/requests";
 import type { Node } from "../../client/types";
+import { workersOf } from "../../client/workers";
 import { plain } from "../../schema/json";
 import type { NodeStatus, RequestStatus } from "../../schema/outputs";
-import { stateOf } from "./phase";
-import type { Sighting } from "./phase";
+import type { Observation } from "./readiness";
 
-/** The state of a resource that stays in the stack without a request. */
-const DELETED = "DELETED";
+const enumText = (value: string | number | undefined): string | undefined => (isSet(value) ? String(value) : undefined);
 
-const enumText = (value: string | number | undefined): string | undefined =>
-    value && !String(value).endsWith("_UNSPECIFIED") ? String(value) : undefined;
-
-function nodeStatus({ id = "", name, state, health, networkEndpoints = [] }: Node): NodeStatus {
+function nodeStatus(node: Node): NodeStatus {
+    const { id = "", name, state, health } = node;
     const nodeId = idOf(name);
-    const workers = networkEndpoints.flatMap(({ ipAddress, accessConfig }) =>
-        ipAddress ? [{ nodeId, internalIp: ipAddress, externalIp: accessConfig?.externalIp || undefined }] : [],
-    );
+    const workers = workersOf(node).map((worker) => ({ nodeId, ...worker }));
     return { id, name, nodeId, state: enumText(state) ?? "UNKNOWN", health: enumText(health), workers };
 }
 
-export function statusOf({ name, request, nodes }: Sighting, scrub: (text: string) => string): RequestStatus {
+/** Dependents key on `createTime`, so an `earlier` one keeps its spelling, and outlives the request. */
+export function statusOf(seen: Observation, scrub: (text: string) => string, earlier = ""): RequestStatus {
+    const { name, request, nodes } = seen;
     const error = request?.state?.failedData?.error;
     const slices = request && stateOf(request) !== "PROVISIONING" ? nodes.map(nodeStatus) : [];
+    const isNew = !earlier || compareTimes(earlier, request?.createTime) === "different";
     return plain({
         name,
         queuedResourceId: idOf(name),
         project: projectOf(name),
         zone: zoneOf(name),
-        state: request ? stateOf(request) : DELETED,
+        state: request ? stateOf(request) : "DELETED",
         stateInitiator: enumText(request?.state?.stateInitiator),
         error: error && toStatus({ code: error.code, message: scrub(error.message ?? "") }),
-        createTime: request?.createTime ?? "",
+        createTime: isNew ? request?.createTime || (nodes[0]?.createTime ?? "") : earlier,
         nodes: slices,
         workers: slices.flatMap(({ workers }) => workers),
     });

@@ -1,0 +1,39 @@
+/** Reads a queued resource in any of the forms in which it is sent or echoed. */
+import { idOf } from "./names";
+import type { Node, NodeSpec, QueuedResource, RequestBody } from "./types";
+
+export const specsOf = (body: RequestBody): NodeSpec[] => body.tpu?.nodeSpec ?? [];
+
+export const stateOf = (request: QueuedResource): string => String(request.state?.state ?? "STATE_UNSPECIFIED");
+
+export function nodeIdsOf({ nodeId, multiNodeParams }: NodeSpec, requestId: string): string[] {
+    if (nodeId || !multiNodeParams) return [nodeId || requestId];
+    const prefix = multiNodeParams.nodeIdPrefix || requestId;
+    return Array.from({ length: multiNodeParams.nodeCount }, (_, slice) => `${prefix}-${slice}`);
+}
+
+/** In slice order. Get gives a multislice as a spec for each slice, and promises no order. */
+export function expectedNodeIds(request: QueuedResource): string[] {
+    const ids = specsOf(request).flatMap((spec) => nodeIdsOf(spec, idOf(request.name)));
+    const prefixes = new Set(ids.map((id) => id.replace(/\d+$/, "")));
+    return prefixes.size === 1 ? ids.sort((a, b) => a.length - b.length || (a < b ? -1 : 1)) : ids;
+}
+
+/** A request's nodes among others, in slice order. After a clash of ids, a node of the expected name is not its own. */
+export function nodesOf(request: QueuedResource, nodes: Node[]): Node[] {
+    const own = nodes.filter((node) => idOf(node.queuedResource || request.name) === idOf(request.name));
+    const byId = new Map(own.map((node) => [idOf(node.name), node]));
+    return expectedNodeIds(request).flatMap((id) => byId.get(id) ?? []);
+}
+
+/** Whether a field holds more than its default, which a reply may spell `""`, `0`, `"0"`, `[]` or `*_UNSPECIFIED`. */
+export const isSet = (value: unknown): boolean =>
+    Array.isArray(value) ? value.length > 0 : Boolean(value) && !/^(0|.*_UNSPECIFIED)$/.test(value as string);
+
+const withoutTrailingZeros = (time: string): string => time.replace(/(\.\d*[1-9])0*Z$|\.0+Z$/, "$1Z");
+
+/** gRPC and JSON may give one time with different numbers of digits, and a reply may give none. */
+export function compareTimes(a: string | undefined, b: string | undefined): "same" | "different" | "unknown" {
+    if (!a || !b) return "unknown";
+    return withoutTrailingZeros(a) === withoutTrailingZeros(b) ? "same" : "different";
+}

@@ -1,0 +1,152 @@
+/** One request of a race, from its submission to its grant or its death. Outside a race there is just one. */
+import { randomUUID } from "node:crypto";
+import { Failure, failureOf, isTransient } from "../../client/failure";
+import { idOf, locationOf } from "../../client/names";
+import { stateOf } from "../../client/requests";
+import { couldNot, died, joined, nameTaken, takenOver, unproven } from "../rules/messages";
+import { recordOf, unanswered, type Evidence } from "../rules/ownership";
+import type { Plan } from "../rules/plan";
+import { isDead, isIn, type Observation } from "../rules/readiness";
+import { MINUTE_MS } from "../rules/settings";
+import type { Context } from "./context";
+import { ifOurs, observe, observeAgain, type Owned } from "./observe";
+
+/** How long a submission is tried through an outage or a rate limit. */
+const SUBMIT_PATIENCE_MS = 15 * MINUTE_MS;
+/** A new request may not show at once. It gets this long, and this many looks. */
+const LAG = { ms: MINUTE_MS, looks: 5 };
+
+export class Candidate {
+    seen: Owned;
+    /** When `seen` last changed. */
+    changedMs = Date.now();
+    /** Why it is out of the race. */
+    failure?: Failure;
+    /** The failures of the latest rounds in a row. A read that fails says nothing of the request, so it stays in. */
+    setbacks: Failure[] = [];
+
+    private readonly joinedMs = Date.now();
+    private requestId = randomUUID();
+    /** The latest create call, until its request has shown. */
+    private sent?: { atMs: number; looks: number; operation?: string; refusal?: Failure };
+    /** Some create call got no answer. */
+    private mayHaveArrived = false;
+    private givesUp = false;
+    private mayPoll = false;
+
+    /** `record` is there while a request exists, or may. */
+    constructor(
+        readonly plan: Plan,
+        private readonly evidence: Evidence,
+        found?: Observation,
+        public record = found && recordOf(found),
+    ) {
+        this.seen = found ?? { name: plan.name, nodes: [] };
+    }
+
+    /** The service has taken the submission, but does not show the request yet. */
+    get isInFlight(): boolean {
+        return !this.failure && !this.seen.request && !!this.record && !this.sent?.refusal;
+    }
+
+    /** Makes the next look a Get: a list may predate a write. */
+    distrustLists(): void {
+        this.mayPoll = false;
+    }
+
+    async advance(context: Context): Promise<void> {
+        const { name } = this.plan;
+        try {
+            if (!this.seen.request && (this.sent ? isTransient(this.sent.refusal) : !this.record))
+                await this.submit(context);
+            // Whatever the call and its operation say, the request itself has the last word.
+            if (this.sent?.refusal?.kind !== "rateLimit") await this.look(context);
+            if (!this.seen.request && this.sent?.operation && !(await this.followOperation(context))) return;
+            this.failure = this.verdict(context);
+            this.setbacks = this.sent?.refusal && !this.seen.request ? [this.sent.refusal] : [];
+        } catch (error) {
+            if (!(error instanceof Failure)) throw error;
+            this.setbacks = [error, ...this.setbacks.slice(0, 9)];
+            const refusal = !this.seen.request && this.sent?.refusal;
+            if (refusal && (this.isOutOfPatience(context) || (!this.record && !isTransient(error))))
+                this.failure = couldNot("submit", name, refusal, context.scrub);
+        }
+        if (this.failure?.kind === "quota") this.failure = joined(this.failure, await quotaHolders(context, name));
+    }
+
+    private isOutOfPatience({ config }: Context): boolean {
+        return this.givesUp || Date.now() >= this.joinedMs + SUBMIT_PATIENCE_MS * config.pollScale;
+    }
+
+    private async submit({ api }: Context): Promise<void> {
+        const { name, body } = this.plan;
+        const answer = await api.createRequest(name, body, this.requestId).catch((error: unknown) => {
+            if (!(error instanceof Failure)) throw error;
+            return error;
+        });
+        const refused = answer instanceof Failure;
+        this.sent = { atMs: Date.now(), looks: 0, ...(refused ? { refusal: answer } : { operation: answer.name }) };
+        this.mayHaveArrived ||= refused && answer.mayHaveApplied;
+        this.record = !refused || this.mayHaveArrived ? unanswered(name) : undefined;
+    }
+
+    private async look(context: Context): Promise<void> {
+        const last = this.seen;
+        const now = await (this.mayPoll && last.request ? observeAgain(context, last) : observe(context, last.name));
+        this.mayPoll = true;
+        if (this.sent) this.sent.looks++;
+        if (now === last) return;
+        this.seen = ifOurs(now, this.evidence, this.record);
+        this.changedMs = Date.now();
+        if (this.seen.request) this.record = recordOf(this.seen, this.record);
+    }
+
+    /** Gives whether the create's operation has ended. Only its end tells whose a request without a label is. */
+    private async followOperation(context: Context): Promise<boolean> {
+        const { name } = this.plan;
+        const operation = await context.api.getOperation(this.sent?.operation ?? "");
+        if (operation && !operation.done) return false;
+        const refusal = operation?.error && failureOf(operation.error);
+        this.sent = this.record?.unanswered || refusal ? { atMs: Date.now(), looks: 0, refusal } : undefined;
+        if (refusal?.kind === "exists") this.record = this.mayHaveArrived ? unanswered(name) : undefined;
+        else if (refusal) {
+            // The old id would only give the same failed operation again.
+            this.requestId = randomUUID();
+            this.mayHaveArrived = false;
+            // It may leave a FAILED request. A live one is not what it reports.
+            const left = await observe(context, name);
+            this.record = isIn(left, "failed") ? recordOf(left) : left.request && unanswered(name);
+            // A large slice can fail like this every time.
+            this.givesUp ||= refusal.kind === "internal";
+        } else if (operation && this.record?.unanswered) this.record = { name, createTime: "" };
+        await this.look(context);
+        return true;
+    }
+
+    /** Why it drops out, if it does. */
+    private verdict(context: Context): Failure | undefined {
+        const { seen, sent, record } = this;
+        const { name, owner } = seen;
+        if (seen.request) return isDead(seen) && !isIn(seen, "suspending") ? died(seen, context.scrub) : undefined;
+        const isYoung = sent && (sent.looks < LAG.looks || Date.now() < sent.atMs + LAG.ms * context.config.pollScale);
+        // Its nodes may soon show whose it is.
+        if (owner === "unproven") return isYoung ? undefined : unproven(name);
+        const refusal = owner ? undefined : sent?.refusal;
+        if (isTransient(refusal))
+            return this.isOutOfPatience(context) ? couldNot("submit", name, refusal, context.scrub) : undefined;
+        if (!owner && !refusal && isYoung) return undefined;
+        this.record = undefined;
+        if (refusal) return couldNot("submit", name, refusal, context.scrub);
+        if (!record || record.unanswered) return owner ? nameTaken(name, owner) : died(seen, context.scrub);
+        return owner === "otherClaim" ? new Failure("conflict", takenOver(name)) : died(seen, context.scrub);
+    }
+}
+
+async function quotaHolders({ api }: Context, name: string): Promise<string> {
+    const { requests = [] } = await api.listRequests(locationOf(name)).catch(() => ({ requests: [] }));
+    const dead = requests.filter((request) => ["FAILED", "SUSPENDED"].includes(stateOf(request)));
+    const ids = dead.map((request) => idOf(request.name)).filter((id) => id !== idOf(name));
+    return ids.length > 0
+        ? `These FAILED or SUSPENDED requests in the zone hold quota until they are deleted: ${ids.join(", ")}.`
+        : "";
+}

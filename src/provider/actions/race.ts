@@ -1,0 +1,123 @@
+/** The requests of one resource during a create or an update: which there are, and which may still be submitted. */
+import union from "lodash/union";
+import { Failure } from "../../client/failure";
+import { locationOf, zoneOf } from "../../client/names";
+import { namesUnder } from "../rules/claim";
+import { adoptionFit, changedFields, contradictions, differencesFromEcho } from "../rules/immutables";
+import { changedEntryIds, entryId, entryIds } from "../rules/inPlace";
+import { adoptionMismatch, explained, nameTaken, subject } from "../rules/messages";
+import type { Evidence } from "../rules/ownership";
+import type { Plan } from "../rules/plan";
+import { byProgress, isDead, isGranted, runningSlices, type Observation } from "../rules/readiness";
+import { isFinished } from "../rules/settings";
+import type { Inputs, RequestRecord } from "../rules/state";
+import { Candidate } from "./candidate";
+import type { Context } from "./context";
+import { observe } from "./observe";
+import { allOrFail } from "./poll";
+import { cancelUntracked, examine, type Untracked } from "./untracked";
+
+export class Race {
+    candidates: Candidate[] = [];
+    /** Requests that have lost, and are still to be cancelled. */
+    losers: RequestRecord[] = [];
+    /** Why nothing can be submitted under a name, or in a location. */
+    readonly obstacles = new Map<string, Failure>();
+
+    /** The history in `evidence` is kept up to date as the race goes on. */
+    constructor(
+        readonly inputs: Inputs,
+        public plans: Plan[],
+        readonly evidence: Evidence,
+    ) {
+        const { locations, unlistable } = inputs.claim;
+        for (const location of plans.map(({ name }) => locationOf(name)).filter((it) => !locations.includes(it)))
+            this.obstacles.set(location, new Failure("other", unlistable[location] ?? `The claim lacks ${location}.`));
+    }
+
+    /** Those that have not dropped out. */
+    get running(): Candidate[] {
+        return this.candidates.filter(({ failure }) => !failure);
+    }
+
+    get leader(): Candidate | undefined {
+        return this.candidates.toSorted((a, b) => byProgress(a.seen, b.seen) || +!a.record - +!b.record)[0];
+    }
+
+    /** The plans that can be submitted now. None is while a request has been granted. */
+    get due(): Plan[] {
+        const isOpen = (plan: Plan): boolean => !this.obstacleTo(plan) && !this.has(plan.name);
+        return this.running.some(({ seen }) => isGranted(seen)) ? [] : this.plans.filter(isOpen);
+    }
+
+    obstacleTo({ name }: Plan): Failure | undefined {
+        return this.has(name) ? undefined : (this.obstacles.get(name) ?? this.obstacles.get(locationOf(name)));
+    }
+
+    /** Before anything is submitted in a location: finds what an interrupted run left there, and keeps what is wanted. */
+    async search(context: Context): Promise<void> {
+        const { history } = this.evidence;
+        const found = await Promise.all(history.unsearched.map((location) => this.read(context, location)));
+        const examined = await Promise.all(found.flat().map((seen) => examine(context, this.inputs.claim, seen)));
+        await allOrFail(examined.map(async (it) => this.take(context, it) || cancelUntracked(context, it)));
+        history.unsearched = history.unsearched.filter((location) => this.obstacles.has(location));
+    }
+
+    warnOfObstacles(context: Context): void {
+        for (const [place, { message }] of this.obstacles)
+            context.say("warning", `${zoneOf(place)} is left out. ${message}`);
+    }
+
+    private has(name: string): boolean {
+        return this.candidates.some(({ plan }) => plan.name === name) || this.losers.some((it) => it.name === name);
+    }
+
+    private async read(context: Context, location: string): Promise<Observation[]> {
+        const planned = this.plans.map(({ name }) => name).filter((name) => locationOf(name) === location);
+        const names = union(namesUnder(this.inputs.claim, location), planned).filter((name) => !this.has(name));
+        try {
+            const all = await Promise.all(names.map((name) => observe(context, name, { whole: true })));
+            this.obstacles.delete(location);
+            return all.filter(({ request }) => request);
+        } catch (error) {
+            this.obstacles.set(
+                location,
+                explained(error, `Could not read the requests of ${location}:`, context.scrub),
+            );
+            return [];
+        }
+    }
+
+    /** Gives whether a request that was found joins the race. */
+    private take(context: Context, { seen, owner, sent }: Untracked): boolean {
+        const { name, request = { name } } = seen;
+        const { args } = this.inputs;
+        const { history } = this.evidence;
+        const plan = this.plans.find((plan) => plan.name === name);
+        if (!plan) return false;
+        if (owner !== "ours" && !args.adopt) {
+            this.obstacles.set(name, nameTaken(name, owner));
+            return false;
+        }
+        // The echo has Google's defaults in it, so what counts is what was edited since the request was sent.
+        const edited = sent.flatMap((earlier) => changedFields(earlier, plan));
+        let mismatched = differencesFromEcho(plan, request).filter((path) => edited.includes(path));
+        if (sent.length === 0) mismatched = contradictions(plan, request);
+        if (args.adopt) mismatched = adoptionFit(args, plan, request).mismatched;
+        if (owner !== "ours" && mismatched.length > 0) throw adoptionMismatch(name, mismatched);
+        const isSpent = isDead(seen) && runningSlices(seen) === 0 && !isFinished(args, seen, history);
+        if (owner === "ours" && (mismatched.length > 0 || isSpent)) return false;
+
+        context.say(
+            "info",
+            `${subject(name)} ${owner === "ours" ? "is left from an interrupted run, and is carried on" : "is adopted"}.`,
+        );
+        if (args.adopt) Object.assign(history, { adoptedMs: Date.now(), formerTokens: undefined });
+        const changed = (sent.length > 0 ? sent : [{ name, body: request }]).flatMap((it) => changedEntryIds(it, plan));
+        // The echo may also show the `ssh-keys` that gcloud has added.
+        const isOurs = (id: string): boolean => id !== entryId("metadata", "ssh-keys") || entryIds(plan).includes(id);
+        history.pendingEntries = union(history.pendingEntries, args.adopt ? entryIds(plan) : changed.filter(isOurs));
+        this.candidates.push(new Candidate(plan, this.evidence, seen));
+        return true;
+    }
+}

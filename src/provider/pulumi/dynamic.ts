@@ -1,0 +1,114 @@
+/** Pulumi's dynamic provider protocol. The engine's untyped JSON is opened here, and goes no further. */
+import type { dynamic } from "@pulumi/pulumi";
+import { Failure } from "../../client/failure";
+import type { Props } from "../../schema/contract";
+import { plain } from "../../schema/json";
+import { contextsFor, type Context, type Host } from "../actions/context";
+import type { Outcome } from "../operations/acquire";
+import { check } from "../operations/check";
+import { deleteClaim, diffClaim, recordClaim } from "../operations/claim";
+import { create } from "../operations/create";
+import { deleteRequests } from "../operations/delete";
+import { diff } from "../operations/diff";
+import { read } from "../operations/read";
+import { update } from "../operations/update";
+import { newClaimId, secretNameFaults, withDefaultsKept } from "../rules/claim";
+import { explained } from "../rules/messages";
+import { withSecretsWrapped } from "../rules/secrets";
+import { checkStamp, claimOf, openInputs, openState, saveState, stamp } from "../rules/state";
+
+export type Provider = Required<Omit<dynamic.ResourceProvider<Props, Props>, "configure">>;
+
+/** With a property named, the engine would print that input's whole value, metadata included. */
+const failures = (context: Context, faults: string[]): dynamic.CheckFailure[] =>
+    faults.map((fault) => ({ property: "", reason: context.mask(fault) }));
+
+export function createProviders(host: Host): { queuedResource: Provider; claim: Provider } {
+    const { config } = host;
+    const contextFor = contextsFor(host);
+
+    /** `stored` are the outputs in the stack's state, for a step that has some. */
+    async function step<T>(
+        inputs: Props[],
+        stored: Props | undefined,
+        work: (context: Context) => T | Promise<T>,
+    ): Promise<T> {
+        const context = contextFor(...inputs, stored ?? {});
+        try {
+            if (stored) checkStamp(stored, config);
+            return plain((await work(context)) ?? null) as T;
+        } catch (error) {
+            const shown =
+                error instanceof Failure
+                    ? explained(error, "A call to the TPU API failed with", context.scrub)
+                    : (error as Error);
+            // Beside handing the message to the engine, the SDK may print `${error}: ${error.stack}`.
+            throw Object.assign(shown, { toString: () => "pulumi-tpu", stack: "a step failed" });
+        } finally {
+            await host.flush();
+        }
+    }
+
+    /** An error with `id`, `properties` and `reasons` is recorded in the state. */
+    function result({ state, failure }: Outcome): { id: string; outs: Props } {
+        const saved = state && { id: state.status.queuedResourceId, outs: saveState(state, config) };
+        if (saved && !failure) return saved;
+        throw Object.assign(
+            failure as Failure,
+            saved && { id: saved.id, properties: saved.outs, reasons: [failure?.message] },
+        );
+    }
+
+    const queuedResource: Provider = {
+        check: (olds, news) =>
+            step([news, olds], undefined, async (context) => ({
+                inputs: news,
+                failures: failures(context, await check(context, olds, news)),
+            })),
+        diff: (_, olds, news) =>
+            step([news], olds, async (context) => {
+                const { action, fields = [] } = await diff(context, openState(olds), openInputs(news));
+                // Left undefined, `changes` makes the engine compare the inputs, which `replaceOnChanges` needs.
+                const changes = { same: false, update: undefined, resume: true, replace: true }[action];
+                return { changes, replaces: fields, deleteBeforeReplace: true };
+            }),
+        create: (news) => step([news], undefined, (context) => create(context, openInputs(news)).then(result)),
+        update: (_, olds, news) =>
+            step([news], olds, (context) => update(context, openState(olds), openInputs(news)).then(result)),
+        read: (id, olds = {}) =>
+            step([], olds, async (context) => {
+                const found = await read(context, openState(olds));
+                if (!found) return {};
+                const inputs = found.drifted ? withSecretsWrapped(found.state.inputs.props) : undefined;
+                return { id, props: saveState(found.state, config), inputs };
+            }),
+        delete: (_, olds) => step([], olds, (context) => deleteRequests(context, openState(olds))),
+    };
+
+    const record = async (
+        context: Context,
+        id: string,
+        news: Props,
+        olds?: Props,
+    ): Promise<{ id: string; outs: Props }> => ({
+        id,
+        outs: { ...news, ...(await recordClaim(context, claimOf({ ...olds, id }), news)), ...stamp(config) },
+    });
+
+    const claim: Provider = {
+        check: (olds, news) =>
+            step([news], undefined, (context) => {
+                const { inputs, notes } = withDefaultsKept(olds, news);
+                for (const note of notes) context.say("info", note);
+                return { inputs, failures: failures(context, secretNameFaults(context.program)) };
+            }),
+        diff: (id, olds, news) =>
+            step([news], olds, async (context) => ({ changes: await diffClaim(context, id, olds, news) })),
+        create: (news) => step([news], undefined, (context) => record(context, newClaimId(news.name as string), news)),
+        update: (id, olds, news) => step([news], olds, (context) => record(context, id, news, olds)),
+        read: (id, props = {}) => step([], props, () => ({ id, props })),
+        delete: (id, olds) => step([], olds, (context) => deleteClaim(context, claimOf({ ...olds, id }))),
+    };
+
+    return { queuedResource, claim };
+}

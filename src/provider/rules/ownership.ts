@@ -1,0 +1,83 @@
+/** Whose a live request is. This is the only place that decides it, and every write asks just before it acts. */
+import union from "lodash/union";
+import without from "lodash/without";
+import { idOf } from "../../client/names";
+import { compareTimes, specsOf } from "../../client/requests";
+import type { NodeFields } from "../../client/types";
+import { CLAIM_LABEL } from "../../schema/contract";
+import { CLAIM_ENTRY } from "./inPlace";
+import type { Observation } from "./readiness";
+import type { History, RequestRecord, State } from "./state";
+
+export type Owner = "ours" | "otherClaim" | "stranger" | "unproven";
+
+/** What a resource knows of all of its requests. */
+export interface Evidence {
+    /** The resource's claim. After a rename or a move of the state, the earlier one follows. */
+    claimIds: [string, ...string[]];
+    history: History;
+}
+
+export const tokenOf = (claimId: string): string => claimId.slice(claimId.lastIndexOf("-") + 1);
+
+export const evidenceOf = ({ inputs, history }: State, claimId = inputs.claim.id): Evidence => ({
+    claimIds: [claimId, inputs.claim.id],
+    history,
+});
+
+export const recordOf = ({ name, request }: Observation, earlier?: RequestRecord): RequestRecord => ({
+    name,
+    createTime: request?.createTime || (earlier?.createTime ?? ""),
+});
+
+export const unanswered = (name: string): RequestRecord => ({ name, createTime: "", unanswered: true });
+
+const echoedNodes = ({ request }: Observation): NodeFields[] => specsOf(request ?? {}).map(({ node }) => node ?? {});
+
+const tokensOn = (nodes: NodeFields[]): string[] => union(nodes.flatMap(({ labels }) => labels?.[CLAIM_LABEL] || []));
+
+const shows = (nodes: NodeFields[], field: "labels" | "metadata"): boolean =>
+    nodes.some((node) => Object.keys(node[field] ?? {}).length > 0);
+
+/** `record` is what the state or this run holds under the request's name. A create that was refused leaves none. */
+export function ownerOf(seen: Observation, { claimIds, history }: Evidence, record?: RequestRecord): Owner {
+    const time = compareTimes(record?.createTime, seen.request?.createTime);
+    const onNodes = tokensOn(seen.nodes);
+    // The request's copy of the labels does not follow an adoption, so the nodes outrank it.
+    const tokens = onNodes.length > 0 ? onNodes : tokensOn(echoedNodes(seen));
+    const others = without(tokens, ...claimIds.map(tokenOf));
+    const hasOurLabel = others.length < tokens.length;
+    // The label of whoever had it before us stays in the echo, on a repaired slice, and until we have patched it.
+    const mayShowFormer = hasOurLabel || onNodes.length === 0 || history.pendingEntries.includes(CLAIM_ENTRY);
+    const former = record && time !== "different" && mayShowFormer ? (history.formerTokens ?? others) : [];
+    const hasLabels = shows([...seen.nodes, ...echoedNodes(seen)], "labels");
+    const lacksOurLabel = hasLabels || history.requestShowsLabel;
+    const hasGeneratedId = claimIds.includes(idOf(seen.name));
+    const isUndated = record?.createTime === "" && !record.unanswered;
+
+    // The first row that holds decides. What Google shows counts, and what it omits proves nothing.
+    const table: [boolean, Owner][] = [
+        [without(others, ...former).length > 0, "otherClaim"],
+        [hasOurLabel, "ours"],
+        [time === "same", "ours"],
+        [time === "different" && lacksOurLabel, "stranger"],
+        [hasGeneratedId && (isUndated || !lacksOurLabel), "ours"],
+        // Until it has run, a request may be submitted again by a run that is then killed.
+        [time === "different" && history.ran, "stranger"],
+        [isUndated && (history.adoptedMs > 0 || !lacksOurLabel), "ours"],
+        [!record || hasLabels || (lacksOurLabel && record.unanswered === true), "stranger"],
+    ];
+    return table.find(([holds]) => holds)?.[1] ?? "unproven";
+}
+
+/** What a request that is ours teaches about later replies. */
+export function lessonsOf(seen: Observation, { claimIds: [claimId], history }: Evidence): Partial<History> {
+    const tokens = tokensOn([...seen.nodes, ...echoedNodes(seen)]);
+    const former = without(union(history.formerTokens, tokens), tokenOf(claimId));
+    const shown = (["labels", "metadata"] as const).filter((field) => shows(seen.nodes, field));
+    return {
+        formerTokens: tokens.length > 0 ? former : history.formerTokens,
+        requestShowsLabel: history.requestShowsLabel || tokensOn(echoedNodes(seen)).includes(tokenOf(claimId)),
+        nodesShow: union(history.nodesShow, shown),
+    };
+}
