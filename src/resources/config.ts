@@ -36,5 +36,7 @@ export function configuredIdentity(): Identity {
         impersonate: plainGcp("impersonateServiceAccount"),
         delegates: delegates ? (JSON.parse(delegates) as string[]) : undefined,
         variable: credentialsVariable(),
+        // As in Terraform, which @pulumi/gcp wraps, the one counts only with the other.
+        billingProject: /^true$/i.test(gcp("userProjectOverride") ?? "") ? plainGcp("billingProject") : undefined,
     };
 }

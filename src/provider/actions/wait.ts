@@ -18,6 +18,8 @@ import type { Race } from "./race";
 
 /** Our table of workers may be wrong. A healthy node whose list stays the same for this long has listed them all. */
 const SETTLE_MS = 10 * MINUTE_MS;
+/** Under `keep`, a wait that only Google can end is left to `keep` after this long. */
+const PARK_MS = 10_000;
 /** One denied read may be a blip in Google's IAM. */
 const MOST_DENIALS = 3;
 
@@ -83,6 +85,13 @@ export async function waitForGrant(
         return limitMs ? startMs + limitMs : defaultQueueDeadline(seen.request ?? plan.body, startMs);
     }
 
+    const isParked = (): boolean =>
+        context.config.underKeep &&
+        Date.now() >= startMs + PARK_MS * context.config.pollScale &&
+        race.due.length === 0 &&
+        race.running.some(({ seen }) => seen.request) &&
+        race.running.every(({ seen }) => isIn(seen, "queued", "provisioning", "unusable", "unknown"));
+
     function verdict(): Verdict {
         const { running, due } = race;
         const deadlines = [...running, ...due.map((plan) => new Candidate(plan, race.evidence))].map(deadlineOf);
@@ -90,12 +99,12 @@ export async function waitForGrant(
             // A loser that does not show yet could not be cancelled.
             done: running.some(hasWon)
                 ? !running.some((it) => it.isInFlight && !isUnreadable(it))
-                : due.length === 0 && running.every(isUnreadable),
+                : isParked() || (due.length === 0 && running.every(isUnreadable)),
             slowestMs: running.some(({ seen }) => isGranted(seen) || isIn(seen, "suspending")) ? 1500 : 24_000,
             deadlineMs: Math.max(...deadlines),
         };
     }
 
     const ending = await poll(context, round, verdict);
-    return { ending, winner: race.running.find(hasWon) };
+    return { ending: isParked() ? "stopped" : ending, winner: race.running.find(hasWon) };
 }

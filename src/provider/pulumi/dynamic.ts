@@ -38,6 +38,7 @@ export function createProviders(host: Host): { queuedResource: Provider; claim: 
             if (stored) checkStamp(stored, config);
             return plain((await work(context)) ?? null) as T;
         } catch (error) {
+            if (error instanceof Failure) host.report?.(context.program.urn, error.kind);
             const shown =
                 error instanceof Failure
                     ? explained(error, "A call to the TPU API failed with", context.scrub)

@@ -1,7 +1,7 @@
 /** The provider's host in a real run: Google on one side, and on the other the engine that started this process. */
 import { execFile } from "node:child_process";
 import { setMaxListeners } from "node:events";
-import { existsSync } from "node:fs";
+import { appendFileSync, existsSync } from "node:fs";
 import { connect as connectTcp } from "node:net";
 import { promisify } from "node:util";
 import { toHttp } from "../../client/calls";
@@ -50,6 +50,9 @@ export function engineHost(engineAddress: string): Host {
         ...engineLog(engineAddress),
         config,
         stop: stop.signal,
+        report(urn, kind) {
+            if (config.reportFile) appendFileSync(config.reportFile, `${JSON.stringify({ urn, kind })}\n`);
+        },
         connect(identity) {
             const transport = connect(endpointFor(identity, config));
             return async (call) => {
