@@ -1,24 +1,19 @@
 import { randomUUID } from "node:crypto";
+import memoize from "lodash/memoize";
+import pLimit from "p-limit";
 import { Caller } from "./caller";
-import { collectionOf } from "./calls";
 import type { Call, Method, Transport } from "./calls";
 import type { Config } from "./config";
-import { Failure, failureOf } from "./failure";
+import { Failure } from "./failure";
 import type { Limits } from "./limits";
-import { idOf, locationOf, nodeName, zoneOf } from "./names";
-import { codeOf } from "./status";
+import { list } from "./listing";
+import { idOf, locationOf, nodeName } from "./names";
+import { SharedList } from "./sharedList";
 import type { Node, Operation, QueuedResource, RequestBody } from "./types";
 
 export type { Limits };
 
-const PAGE_SIZE = 1000;
-/** Waiters wake together, so a list this fresh was asked for in the same round. */
-const SHARE_MS = 100;
-
-interface Page {
-    nextPageToken?: string;
-    unreachable?: string[];
-}
+const GETS_AT_ONCE = 8;
 
 export interface ReadOptions {
     /** Read the fields that the client's protos lack, too. */
@@ -30,30 +25,38 @@ export interface PollOptions extends ReadOptions {
     maxAgeMs?: number;
 }
 
+/** What all views of one API have in common. The lists are by location. */
+interface Shared {
+    caller: Caller;
+    requests(location: string): SharedList<QueuedResource>;
+    nodes(location: string): SharedList<Node>;
+}
+
+function newShared(transport: Transport, config: Config): Shared {
+    const caller = new Caller(transport, config);
+    const lists = <T extends { name: string }>(method: Method): ((location: string) => SharedList<T>) =>
+        memoize((location: string) => new SharedList<T>(caller, config.pollScale, method, location));
+    return { caller, requests: lists("listQueuedResources"), nodes: lists("listNodes") };
+}
+
 /** The TPU API. Transient errors are retried for about a minute; whoever must outlast that calls again. */
 export class TpuApi {
-    private caller: Caller;
-    private shared = new Map<string, { untilMs: number; items: Promise<unknown[]> }>();
-    private limits: Limits = {};
-
+    /** The last two arguments are for `limited`. */
     constructor(
         private readonly transport: Transport,
         private readonly config: Config,
-    ) {
-        this.caller = new Caller(transport, config.pollScale);
-    }
+        private readonly limits: Limits = {},
+        private readonly shared = newShared(transport, config),
+    ) {}
 
     /** A view that shares everything with this one. A call that reaches a limit fails as "unavailable". */
     limited(limits: Limits): TpuApi {
-        const view = new TpuApi(this.transport, this.config);
-        view.caller = this.caller;
-        view.shared = this.shared;
-        view.limits = {
-            deadlineMs: limits.deadlineMs ?? this.limits.deadlineMs,
-            signal: limits.signal ?? this.limits.signal,
-            attempts: limits.attempts ?? this.limits.attempts,
-        };
-        return view;
+        const {
+            deadlineMs = this.limits.deadlineMs,
+            signal = this.limits.signal,
+            attempts = this.limits.attempts,
+        } = limits;
+        return new TpuApi(this.transport, this.config, { deadlineMs, signal, attempts }, this.shared);
     }
 
     /** Undefined only when the service says that there is no such request. */
@@ -69,11 +72,10 @@ export class TpuApi {
         return this.find({ method: "getOperation", name });
     }
 
-    /** For waiters. With `listed`, the answer came from a shared list and may be stale. */
+    /** For waiters, whose polls are batched. With `listed`, the answer came from a shared list and may be stale. */
     async pollRequest(name: string): Promise<{ request?: QueuedResource; listed: boolean }> {
-        const requests = await this.share<QueuedResource>("listQueuedResources", locationOf(name), {});
-        if (!requests) return { request: await this.getRequest(name), listed: false };
-        return { request: requests.find((request) => idOf(request.name) === idOf(name)), listed: true };
+        const byId = await this.shared.requests(locationOf(name)).poll([idOf(name)], 0, this.limits);
+        return { request: byId ? byId.get(idOf(name)) : await this.getRequest(name), listed: byId !== undefined };
     }
 
     /** As `pollRequest`. Gives those of the nodes that exist, in the order of `ids`. */
@@ -82,29 +84,26 @@ export class TpuApi {
         ids: string[],
         options: PollOptions = {},
     ): Promise<{ nodes: Node[]; listed: boolean }> {
-        const all = await this.share<Node>("listNodes", location, options);
-        const nodes = all
-            ? ids.map((id) => all.find((node) => idOf(node.name) === id))
-            : await Promise.all(ids.map((id) => this.getNode(nodeName(location, id), options)));
-        return { nodes: nodes.flatMap((node) => node ?? []), listed: all !== undefined };
+        if (ids.length === 0) return { nodes: [], listed: false };
+        const byId = await this.shared.nodes(location).poll(ids, options.maxAgeMs ?? 0, this.limits);
+        const nodes = byId ? ids.map((id) => byId.get(id)) : await this.getNodes(location, ids, options);
+        return { nodes: nodes.flatMap((node) => node ?? []), listed: byId !== undefined };
     }
 
     /** Zone "-" lists all zones, and names those that did not answer. A single zone that does not answer fails. */
     async listRequests(location: string): Promise<{ requests: QueuedResource[]; unreachable: string[] }> {
-        const { items, unreachable } = await this.list<QueuedResource>({
-            method: "listQueuedResources",
-            name: location,
-        });
+        const { items, unreachable } = await this.shared.requests(location).list(this.limits);
         return { requests: items, unreachable };
     }
 
-    async listNodes(location: string, options?: ReadOptions): Promise<Node[]> {
-        return (await this.list<Node>({ method: "listNodes", name: location, whole: options?.whole })).items;
+    /** A list is always read whole. */
+    async listNodes(location: string, _options?: ReadOptions): Promise<Node[]> {
+        return (await this.shared.nodes(location).list(this.limits)).items;
     }
 
     /** What a zone offers, by name. It is only advice, so it gets one attempt. */
     async listOffered(method: "listAcceleratorTypes" | "listRuntimeVersions", location: string): Promise<string[]> {
-        const { items } = await this.limited({ attempts: 1 }).list<{ name: string }>({ method, name: location });
+        const { items } = await list(this.shared.caller, { method, name: location }, { ...this.limits, attempts: 1 });
         return items.map(({ name }) => idOf(name));
     }
 
@@ -125,7 +124,7 @@ export class TpuApi {
     }
 
     private call<T>(call: Call): Promise<T> {
-        return this.caller.call(call, this.limits) as Promise<T>;
+        return this.shared.caller.call(call, this.limits) as Promise<T>;
     }
 
     private find<T>(call: Call): Promise<T | undefined> {
@@ -135,36 +134,9 @@ export class TpuApi {
         });
     }
 
-    private async list<T>(call: Call): Promise<{ items: T[]; unreachable: string[] }> {
-        const items: T[] = [];
-        const unreachable: string[] = [];
-        const zone = zoneOf(call.name);
-        const check = (page: unknown): void => {
-            if (zone !== "-" && (page as Page).unreachable?.length)
-                throw failureOf({ code: codeOf("UNAVAILABLE"), message: `${zone} is unreachable` });
-        };
-        let pageToken: string | undefined;
-        do {
-            const params = { pageSize: PAGE_SIZE, ...(pageToken && { pageToken }) };
-            const page: Page = await this.call<Page>({ ...call, params, check });
-            items.push(...((page as Record<string, T[]>)[collectionOf(call.method) ?? ""] ?? []));
-            unreachable.push(...(page.unreachable ?? []));
-            pageToken = page.nextPageToken;
-        } while (pageToken);
-        return { items, unreachable: [...new Set(unreachable)] };
-    }
-
-    private share<T>(method: Method, name: string, { whole, maxAgeMs }: PollOptions): Promise<T[] | undefined> {
-        const key = `${method} ${name} ${Boolean(whole)}`;
-        let listing = this.shared.get(key);
-        if (!listing || Date.now() > listing.untilMs + (maxAgeMs ?? SHARE_MS * this.config.pollScale)) {
-            const fresh = { untilMs: Infinity, items: this.list({ method, name, whole }).then(({ items }) => items) };
-            fresh.items.then(
-                () => (fresh.untilMs = Date.now()),
-                () => this.shared.delete(key),
-            );
-            this.shared.set(key, (listing = fresh));
-        }
-        return (listing.items as Promise<T[]>).catch(() => undefined);
+    private getNodes(location: string, ids: string[], options: ReadOptions): Promise<(Node | undefined)[]> {
+        const limit = pLimit(GETS_AT_ONCE);
+        const gets = ids.map((id) => limit(() => this.getNode(nodeName(location, id), options)));
+        return Promise.all(gets).finally(() => limit.clearQueue());
     }
 }

@@ -40,6 +40,9 @@ export interface Call {
 /** Makes one attempt, and gives the reply as JSON or throws a `Failure`. */
 export type Transport = (call: Call) => Promise<unknown>;
 
+/** A transport's lower half, which gets the call's headers ready-made. */
+export type Carrier = (call: Call, headers: Record<string, string>, signal: AbortSignal) => Promise<unknown>;
+
 export interface HttpCall {
     method: (typeof ROUTES)[Method][0];
     path: string;

@@ -52,6 +52,7 @@ const SKYPILOT = "https://github.com/skypilot-org/skypilot/blob/master/sky/backe
 const MARIN = "https://github.com/marin-community/marin";
 const TAYAVISION = "https://github.com/Cohere-Labs-Community/expedition-tayavision";
 const QUICKSTART = "https://github.com/lijiajie-git/tpu-trc-quickstart";
+const UNLINKED = "A user's report, with no link";
 
 const EXHAUSTED: CodeName[] = ["RESOURCE_EXHAUSTED"];
 
@@ -77,7 +78,12 @@ export const ROWS: Row[] = [
 
     // A rate limit may call itself a quota.
     { codes: EXHAUSTED, phrases: ["per minute", "PerMinute"], kind: "rateLimit", source: `${MARIN}/pull/6198` },
-    { codes: EXHAUSTED, phrases: ["Resource has been exhausted"], kind: "rateLimit", source: CODES },
+    {
+        codes: EXHAUSTED,
+        phrases: ["Resource has been exhausted", "Too Many Requests"],
+        kind: "rateLimit",
+        source: CODES,
+    },
     {
         phrases: ["IN_USE_ADDRESSES"],
         kind: "quota",
@@ -93,7 +99,7 @@ export const ROWS: Row[] = [
         phrases: ["Reservation not found"],
         kind: "capacity",
         advice: `${ADVICE.capacity} If the request names a reservation, check that name.`,
-        source: MARIN,
+        source: UNLINKED,
     },
     { phrases: ["while in state PREEMPTED"], kind: "preempted", source: SKYPILOT },
     {
@@ -101,11 +107,16 @@ export const ROWS: Row[] = [
         kind: "wrongState",
         source: TAYAVISION,
     },
-    { codes: ["FAILED_PRECONDITION"], phrases: ["reserved", "reservation"], kind: "reservation", source: SKYPILOT },
+    {
+        codes: ["FAILED_PRECONDITION"],
+        phrases: ["reserved capacity", "reservation"],
+        kind: "reservation",
+        source: SKYPILOT,
+    },
     // Google does not document the code or the words of a request that has expired in the queue.
     {
-        codes: ["DEADLINE_EXCEEDED", "FAILED_PRECONDITION", "OUT_OF_RANGE"],
-        phrases: ["expired", "valid_until", "validUntil", "valid until"],
+        codes: ["CANCELLED", "DEADLINE_EXCEEDED", "FAILED_PRECONDITION", "ABORTED", "OUT_OF_RANGE"],
+        phrases: ["expired", "valid-until", "valid_until", "validUntil"],
         kind: "expired",
         source: TPU_SPEC,
     },
@@ -114,7 +125,7 @@ export const ROWS: Row[] = [
         phrases: ["submit requests into this queue"],
         kind: "permission",
         advice: "The project may not queue for this TPU type in this zone. Use another zone, type or tier, or ask Google for access. The caller also needs roles/tpu.admin.",
-        source: CODES,
+        source: UNLINKED,
     },
     {
         codes: ["PERMISSION_DENIED"],

@@ -47,9 +47,9 @@ export function readConfig(env: NodeJS.ProcessEnv = process.env): Config {
             billingProject: overridesProject ? first("GOOGLE_BILLING_PROJECT") : undefined,
         },
         proxy: {
-            // The order is that of Google's auth library, which finds the proxy for token calls by itself.
+            // The order is that of Google's auth library, which makes the token calls.
             url: first("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "grpc_proxy"),
-            exceptions: first("NO_PROXY", "no_proxy")?.split(/[\s,]+/) ?? [],
+            exceptions: first("NO_PROXY", "no_proxy", "no_grpc_proxy")?.split(/[\s,]+/) ?? [],
         },
     };
 }

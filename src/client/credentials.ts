@@ -4,7 +4,10 @@ import type { AuthClient, JWTInput } from "google-auth-library";
 import type { Config } from "./config";
 import { amended, failureOf } from "./failure";
 import type { Failure } from "./failure";
+import { SharedWork, unlessAborted, within } from "./limits";
+import { proxyFor } from "./proxy";
 import { codeOf } from "./status";
+import type { CodeName } from "./status";
 
 /** Who calls the API, beyond what the environment says. It holds no secret, and is kept in the stack's state. */
 export interface Identity {
@@ -18,6 +21,8 @@ export interface Identity {
 
 export type Headers = Record<string, string>;
 
+const TOKEN_LIMIT_MS = 20_000;
+const TOKEN_SERVER = new URL("https://oauth2.googleapis.com");
 const SCOPES = ["https://www.googleapis.com/auth/cloud-platform"];
 
 /** The message of a parse error quotes the key, and so does that of a missing file when the "path" is a broken key. */
@@ -31,6 +36,8 @@ function readKey(jsonOrPath: string): JWTInput {
 }
 
 async function sourceClient({ accessToken: token, key }: Config["credentials"]): Promise<AuthClient> {
+    // gRPC would quote a header that it cannot send.
+    if (token && /[^!-~]/.test(token)) throw new Error("GOOGLE_OAUTH_ACCESS_TOKEN holds more than a token");
     if (token) return new OAuth2Client({ credentials: { access_token: token } });
     // Without a project id the library would look for one, by running gcloud and asking the metadata server.
     const auth = new GoogleAuth({ scopes: SCOPES, projectId: "-", credentials: key ? readKey(key) : undefined });
@@ -40,15 +47,18 @@ async function sourceClient({ accessToken: token, key }: Config["credentials"]):
 
 async function authClient(
     identity: Identity,
-    { credentials }: Config,
+    config: Config,
+    signal: AbortSignal,
     iamUrl: string | undefined,
 ): Promise<AuthClient> {
+    const { credentials } = config;
     const given = { GOOGLE_OAUTH_ACCESS_TOKEN: credentials.accessToken, GOOGLE_CREDENTIALS: credentials.key };
     if (identity.variable && !given[identity.variable]) {
         throw new Error(`The stack's config names its own gcp: credentials, but ${identity.variable} is not set`);
     }
     const targetPrincipal = identity.impersonate ?? credentials.impersonate;
     const source = await sourceClient(credentials);
+    source.transporter.defaults = { signal, proxy: proxyFor(TOKEN_SERVER, config)?.href };
     if (!targetPrincipal) return source;
     const delegates = identity.delegates?.map((account) =>
         account.replace(/^(?!projects\/)/, "projects/-/serviceAccounts/"),
@@ -62,27 +72,55 @@ async function authClient(
     });
 }
 
+function noCredentials(code: CodeName, reason: string): Failure {
+    const failure = failureOf({ code: codeOf(code), message: `Could not get Google credentials. ${reason}` });
+    return amended(failure, { mayHaveApplied: false });
+}
+
 /** A token server that is down or out of reach is an outage like any other, and must not end a long wait. */
 function toFailure(error: Error & { response?: { status: number } }): Failure {
     const status = error.response?.status;
     const outage = status
         ? status >= 500 || status === 429
         : /\bE(CONN|TIMEDOUT|AI_|NOTFOUND|NET|HOST)|socket hang up/.test(error.message);
-    const message = `Could not get Google credentials. ${error.message}`;
-    return amended(failureOf({ code: codeOf(outage ? "UNAVAILABLE" : "UNAUTHENTICATED"), message }), {
-        mayHaveApplied: false,
-    });
+    return noCredentials(outage ? "UNAVAILABLE" : "UNAUTHENTICATED", error.message);
 }
 
 /** Gives the headers that authenticate a call. Credentials are read at the first call; tokens renew themselves. */
-export function authenticator(identity: Identity, config: Config, iamUrl?: string): () => Promise<Headers> {
-    let client: AuthClient | undefined;
-    return async () => {
-        try {
-            client ??= await authClient(identity, config, iamUrl);
-            return await client.getRequestHeaders();
-        } catch (error) {
-            throw toFailure(error as Error);
+export function authenticator(
+    identity: Identity,
+    config: Config,
+    iamUrl?: string,
+): (signal?: AbortSignal) => Promise<Headers> {
+    let session: { client: Promise<AuthClient>; controller: AbortController } | undefined;
+    let fetching: SharedWork<Headers> | undefined;
+
+    async function fetchHeaders(limit: AbortSignal): Promise<Headers> {
+        if (!session) {
+            const controller = new AbortController();
+            session = { controller, client: authClient(identity, config, controller.signal, iamUrl) };
         }
+        const used = session;
+        try {
+            return await unlessAborted(
+                used.client.then((client) => client.getRequestHeaders()),
+                limit,
+            );
+        } catch (error) {
+            // A client makes every later call wait for a fetch that hangs, so the next one gets a new client.
+            if (session === used) session = undefined;
+            used.controller.abort();
+            throw limit.aborted
+                ? noCredentials("UNAVAILABLE", "The token server did not answer.")
+                : toFailure(error as Error);
+        }
+    }
+
+    return (signal) => {
+        if (!fetching?.running) {
+            const deadlineMs = Date.now() + TOKEN_LIMIT_MS;
+            fetching = new SharedWork((shared) => within({ signal: shared, deadlineMs }, fetchHeaders));
+        }
+        return fetching.join(signal);
     };
 }

@@ -1,11 +1,15 @@
 /** The one type of failure. An error of Google's is classified here, once, and its kind travels with it. */
 import { ADVICE, classify } from "./classification";
 import type { GoogleKind } from "./classification";
-import { formatStatus, nameOf, retryAfterMsOf, toStatus } from "./status";
+import { formatStatus, knownDetails, nameOf, retryAfterMsOf, toStatus } from "./status";
 import type { CodeName } from "./status";
 import type { Status } from "./types";
 
 export { ADVICE, formatStatus, toStatus };
+
+export const EMULATOR_ADVICE =
+    "TPU_EMULATOR_HOST is set, so calls go to an emulator, which does not answer. " +
+    "Start it with `npx pulumi-tpu emulator`, or unset the variable to use Google.";
 
 /** Only the provider raises the last three. */
 export type FailureKind = GoogleKind | "timeout" | "stopped" | "conflict";
@@ -45,7 +49,8 @@ const INCONCLUSIVE: CodeName[] = ["CANCELLED", "UNKNOWN", "DEADLINE_EXCEEDED", "
 
 /** Classifies a status of Google's, from a call, an operation or a request's `failedData`. */
 export function failureOf(given: Partial<Status>): Failure {
-    const status = { ...toStatus(given), ...(given.details?.length && { details: given.details }) };
+    const details = knownDetails(given);
+    const status = { ...toStatus(given), ...(details.length > 0 && { details }) };
     const { kind, advice } = classify(status);
     return new Failure(kind, formatStatus(status), {
         status,

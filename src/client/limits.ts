@@ -49,3 +49,28 @@ export function pause(ms: number, signal: AbortSignal): Promise<void> {
     const passed = new Promise<void>((resolve) => (timer = setTimeout(resolve, Math.min(ms, LONGEST_TIMER_MS))));
     return unlessAborted(passed, signal).finally(() => clearTimeout(timer));
 }
+
+/** Work that several callers wait for, each under its own limits. It is aborted once none of them waits. */
+export class SharedWork<T> {
+    private readonly controller = new AbortController();
+    private readonly result: Promise<T>;
+    private waiters = 0;
+    private settled = false;
+
+    constructor(work: (signal: AbortSignal) => Promise<T>) {
+        this.result = work(this.controller.signal).finally(() => (this.settled = true));
+    }
+
+    get running(): boolean {
+        return !this.settled && !this.controller.signal.aborted;
+    }
+
+    async join(signal?: AbortSignal): Promise<T> {
+        this.waiters++;
+        try {
+            return await unlessAborted(this.result, signal);
+        } finally {
+            if (--this.waiters === 0 && !this.settled) this.controller.abort();
+        }
+    }
+}

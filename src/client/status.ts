@@ -42,9 +42,15 @@ interface Details {
     QuotaFailure: { violations?: { subject?: string; description?: string; quotaId?: string; quotaValue?: string }[] };
 }
 
+const typeUrlOf = (type: string): string => `type.googleapis.com/google.rpc.${type}`;
+const KNOWN_TYPES = ["ErrorInfo", "RetryInfo", "QuotaFailure"].map(typeUrlOf);
+
+/** Details of other types are dropped, as they may quote the request. */
+export const knownDetails = ({ details }: Partial<Status>): NonNullable<Status["details"]> =>
+    Array.isArray(details) ? details.filter((detail) => KNOWN_TYPES.includes(detail?.["@type"] ?? "")) : [];
+
 export function detailOf<T extends keyof Details>({ details }: Status, type: T): Details[T] | undefined {
-    const typeUrl = `type.googleapis.com/google.rpc.${type}`;
-    return details?.find((detail) => detail["@type"] === typeUrl) as Details[T] | undefined;
+    return details?.find((detail) => detail["@type"] === typeUrlOf(type)) as Details[T] | undefined;
 }
 
 export function retryAfterMsOf(status: Status): number | undefined {

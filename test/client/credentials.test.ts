@@ -13,6 +13,7 @@ import { connect } from "../../src/client/connect";
 import { authenticator } from "../../src/client/credentials";
 import { endpointFor } from "../../src/client/endpoint";
 import { startEmulator } from "../../src/emulator";
+import { bodyOf, failureFrom, SECOND, until, useSkippingClock } from "./support";
 
 const NAME = "projects/demo-project/locations/us-east5-b/queuedResources/q";
 const ACCOUNT = "robot@demo-project.iam.gserviceaccount.com";
@@ -24,7 +25,7 @@ const KEY = JSON.stringify({
 });
 
 const environment = { ...process.env };
-let emulator, tokenServer, tokenUrl, tokenCalls, outages, folder;
+let emulator, tokenServer, tokenUrl, tokenCalls, outages, hungUp, folder;
 
 // On a Google machine the library would ask the metadata server, whatever METADATA_SERVER_DETECTION says.
 gcpMetadata.setGCPResidency(false);
@@ -33,10 +34,11 @@ beforeEach(async () => {
     folder = mkdtempSync(join(tmpdir(), "pulumi-tpu-"));
     process.env.PULUMI_TPU_POLL_SCALE = "0.001";
     emulator = await startEmulator();
-    [tokenCalls, outages] = [[], []];
+    [tokenCalls, outages, hungUp] = [[], [], 0];
     tokenServer = createServer(async (request, response) => {
         tokenCalls.push({ url: request.url, authorization: request.headers.authorization, body: await text(request) });
         const status = outages.shift() ?? 200;
+        if (status === "hang") return void response.on("close", () => hungUp++);
         const granted = {
             accessToken: "impersonated",
             expireTime: "2099-01-01T00:00:00Z",
@@ -96,14 +98,17 @@ test.each([
     expect(issuerOf(await tokenSeen(apiAs()))).toBe(ACCOUNT);
 });
 
-test("workload identity federation trades its token", async () => {
-    process.env.GOOGLE_CREDENTIALS = JSON.stringify({
+const federation = () =>
+    JSON.stringify({
         type: "external_account",
         audience: "pool",
         subject_token_type: "urn:ietf:params:oauth:token-type:jwt",
         token_url: `${tokenUrl}/token`,
         credential_source: { file: file("token", "from-ci") },
     });
+
+test("workload identity federation trades its token", async () => {
+    process.env.GOOGLE_CREDENTIALS = federation();
 
     expect(await tokenSeen(apiAs())).toBe("federated");
     expect(tokenCalls).toMatchObject([{ body: expect.stringContaining("subject_token=from-ci") }]);
@@ -143,6 +148,53 @@ describe("impersonation", () => {
 
         expect(await tokenSeen(apiAs())).toBe("impersonated");
     });
+});
+
+describe.each([
+    {
+        server: "impersonation",
+        token: "impersonated",
+        variables: () => ({ GOOGLE_OAUTH_ACCESS_TOKEN: "direct", GOOGLE_IMPERSONATE_SERVICE_ACCOUNT: ACCOUNT }),
+    },
+    { server: "federation", token: "federated", variables: () => ({ GOOGLE_CREDENTIALS: federation() }) },
+])("when the token server for $server hangs", ({ token, variables }) => {
+    useSkippingClock();
+    beforeEach(() => {
+        Object.assign(process.env, variables());
+        outages = ["hang"];
+    });
+
+    test("a fresh fetch follows the time limit", async () => {
+        const seen = tokenSeen(apiAs());
+        await until(() => tokenCalls.length > 0);
+
+        await jest.advanceTimersByTimeAsync(20 * SECOND);
+
+        await until(() => tokenCalls.length > 1);
+        expect(await seen).toBe(token);
+    });
+
+    test("a stop ends a create, which has not applied, and later calls work", async () => {
+        const [api, stop] = [apiAs(), new AbortController()];
+        const creating = failureFrom(
+            api.limited({ signal: stop.signal }).createRequest(NAME, bodyOf("q"), crypto.randomUUID()),
+        );
+        await until(() => tokenCalls.length > 0);
+
+        stop.abort();
+
+        expect(await creating).toMatchObject({ kind: "unavailable", mayHaveApplied: false });
+        if (token === "impersonated") await until(() => hungUp > 0);
+        expect(await tokenSeen(api)).toBe(token);
+    });
+});
+
+test("a token with a line break inside is refused without being quoted", async () => {
+    process.env.GOOGLE_OAUTH_ACCESS_TOKEN = "marker\nmarker";
+
+    const error = await failureFrom(apiAs().getRequest(NAME));
+
+    expect([error.kind, error.message.includes("marker")]).toEqual(["login", false]);
 });
 
 test("without credentials, the error says how to log in", async () => {
