@@ -1,0 +1,31 @@
+/** Runs the `pulumi` command, for reads. */
+import { execFile } from "node:child_process";
+import { promisify, stripVTControlCharacters } from "node:util";
+
+const TIMEOUT_MS = 60_000;
+
+/** Never Node's own message or the standard output, either of which may hold secrets. */
+function reasonOf(command: string, error: unknown): string {
+    const { code, killed, stderr = "" } = error as { code?: string | number; killed?: boolean; stderr?: string };
+    if (code === "ENOENT")
+        return "Could not run `pulumi`. Check that it is on PATH, or install it: https://www.pulumi.com/docs/install/";
+    if (killed)
+        return `\`${command}\` gave no answer in ${TIMEOUT_MS / 1000} seconds. Check the connection to its backend.`;
+    const printed = stripVTControlCharacters(stderr).replace(/^error: /gm, "");
+    return `\`${command}\` failed: ${printed.trim() || `it ended with ${code ?? "a signal"}.`}`;
+}
+
+/** Gives what the command prints, as JSON. */
+export async function pulumiJson<T>(words: string[], flags: string[] = []): Promise<T> {
+    const command = ["pulumi", ...words].join(" ");
+    const { stdout } = await promisify(execFile)("pulumi", [...words, ...flags, "--non-interactive"], {
+        env: { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" },
+        maxBuffer: Infinity,
+        timeout: TIMEOUT_MS,
+    }).catch((error: unknown) => Promise.reject(new Error(reasonOf(command, error))));
+    try {
+        return JSON.parse(stdout) as T;
+    } catch {
+        throw new Error(`The answer of \`${command}\` is not JSON.`);
+    }
+}
