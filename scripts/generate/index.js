@@ -1,4 +1,4 @@
-// Writes the public types, the change table and the reference's tables from src/schema.
+// Writes the public types, the change table, the plugin's schema and the reference's tables from src/schema.
 // With --check it writes nothing, and fails if any of them is stale.
 const { existsSync, mkdirSync, readFileSync, writeFileSync } = require("node:fs");
 const { dirname, join } = require("node:path");
@@ -11,6 +11,7 @@ require.extensions[".ts"] = (module, file) =>
     module._compile(transformFileSync(file, { jsc: { target: "es2022" }, module: { type: "commonjs" } }).code, file);
 
 const { withTables } = require("./markdown");
+const { packageSchema } = require("./plugin");
 const { files, tables } = require("./queuedResource");
 
 const HEADER = "// Generated from src/schema by `npm run generate`. Do not edit.";
@@ -23,6 +24,7 @@ async function main() {
     const { check } = parseArgs({ options: { check: { type: "boolean" } } }).values;
     const wanted = [
         ...Object.entries(files).map(([file, text]) => [file, `${HEADER}\n\n${text}`]),
+        ["plugin/schema.json", JSON.stringify(packageSchema)],
         [REFERENCE, withTables(read(REFERENCE), tables)],
     ];
     for (const [file, text] of wanted) {

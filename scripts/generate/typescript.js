@@ -118,4 +118,4 @@ function properties(args, outputs) {
 const constant = (description, name, value, type) =>
     `${comment([description])}\nexport const ${name}${type ? `: ${type}` : ""} = ${literal(value)}${type ? "" : " as const"};`;
 
-module.exports = { argsTypes, code, constant, dataTypes, properties };
+module.exports = { argsTypes, CHANGES, code, constant, dataTypes, properties };

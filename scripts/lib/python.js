@@ -5,6 +5,7 @@ const { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } = require("
 const { dirname, join } = require("node:path");
 const { promisify } = require("node:util");
 const { lock } = require("proper-lockfile");
+const { version } = require("../../package.json");
 const { condaCommand, onPath, root } = require("./conda");
 const { ensureEngine } = require("./engine");
 
@@ -59,10 +60,11 @@ async function ensureVenv() {
 async function ensureSdk({ engineBin, host, venv, plugin }) {
     const pulumi = join(engineBin, "pulumi");
     const env = { ...process.env, ...NO_DOWNLOADS, PULUMI_HOME: join(HOME, "pulumi"), PULUMI_SKIP_UPDATE_CHECK: "1" };
-    const schema = join(plugin, "schema.json");
-    const key = (await run(pulumi, ["version"], { env })).stdout + readFileSync(schema, "utf8");
-    const folder = await installed("sdk", key, async (to) => {
-        const args = ["package", "gen-sdk", schema, "--language", "python", "--out", to];
+    const schema = JSON.stringify({ version, ...JSON.parse(readFileSync(join(plugin, "schema.json"), "utf8")) });
+    const folder = await installed("sdk", (await run(pulumi, ["version"], { env })).stdout + schema, async (to) => {
+        mkdirSync(to);
+        writeFileSync(join(to, "schema.json"), schema);
+        const args = ["package", "gen-sdk", join(to, "schema.json"), "--language", "python", "--out", to];
         await run(pulumi, args, { cwd: HOME, env: { ...env, PATH: `${host}:${env.PATH}` } });
         await pip(venv, ["--no-deps", "--no-build-isolation", "--target", join(to, "site"), join(to, "python")]);
     });

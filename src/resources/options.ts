@@ -1,6 +1,6 @@
 /** Pulumi's resource options: which are refused, and which the claim follows. */
 import * as pulumi from "@pulumi/pulumi";
-import { CLAIM_TYPE, QUEUED_RESOURCE_TYPE } from "../schema/contract";
+import { typeOf } from "./base";
 import { whenKnown } from "./inputs";
 
 type Alias = pulumi.URN | pulumi.Alias;
@@ -8,10 +8,11 @@ type Alias = pulumi.URN | pulumi.Alias;
 const ADOPT = "Set `queuedResourceId` and `adopt: true` in its place; `npx pulumi-tpu import ID` prints the code.";
 
 function isOfOtherType(alias: pulumi.Input<Alias>): boolean {
-    if (typeof alias === "string") return !alias.includes(`${QUEUED_RESOURCE_TYPE}::`);
+    const own = typeOf("queuedResource");
+    if (typeof alias === "string") return !alias.includes(`${own}::`);
     if (alias instanceof Promise || pulumi.Output.isInstance(alias)) return false;
     const { type } = alias;
-    return typeof type === "string" && type !== QUEUED_RESOURCE_TYPE;
+    return typeof type === "string" && type !== own;
 }
 
 export function optionFaults(opts: pulumi.CustomResourceOptions): string[] {
@@ -29,8 +30,8 @@ export function optionFaults(opts: pulumi.CustomResourceOptions): string[] {
 }
 
 function retyped(alias: Alias): Alias {
-    if (typeof alias === "string") return alias.replace(`${QUEUED_RESOURCE_TYPE}::`, `${CLAIM_TYPE}::`);
-    return { ...alias, type: CLAIM_TYPE };
+    if (typeof alias === "string") return alias.replace(`${typeOf("queuedResource")}::`, `${typeOf("claim")}::`);
+    return { ...alias, type: typeOf("claim") };
 }
 
 export function claimOptions({

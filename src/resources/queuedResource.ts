@@ -1,12 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import attempt from "lodash/attempt";
 import isString from "lodash/isString";
-import { CLAIM_TYPE, QUEUED_RESOURCE_TYPE } from "../schema/contract";
 import type { Props } from "../schema/contract";
 import { ARGUMENT_KEYS, OUTPUT_KEYS } from "../schema/fields";
 import { isObject } from "../schema/json";
 import { UNSENDABLE } from "../schema/unsendable";
 import type { QueuedResourceArgs } from "./args";
+import { urnOf } from "./base";
 import { Claim } from "./claim";
 import { configuredIdentity } from "./config";
 import { QueuedResourceProperties } from "./generated/properties";
@@ -15,10 +15,6 @@ import { optionFaults } from "./options";
 import { countWaiter } from "./parallelism";
 import { DROPPED_KEYS } from "./sdk";
 import { sendable } from "./sendable";
-
-/** As a promise, because an `Output` would make the resource depend on all of its parent's children. */
-const urnOf = (name: string, type: string, parent: pulumi.Resource | undefined): Promise<string> =>
-    new Promise((resolve) => void pulumi.createUrn(name, type, parent).apply(resolve));
 
 function refuseEarly(name: string, args: Props, opts: pulumi.CustomResourceOptions): void {
     const dropped = DROPPED_KEYS.filter((key) => args[key] !== undefined);
@@ -61,14 +57,14 @@ export class QueuedResource extends QueuedResourceProperties {
             customTimeouts: { create, delete: deleteLimit },
             retained: opts.retainOnDelete,
         };
-        const claim = new Claim(name, inputs, { ...program, urn: urnOf(name, CLAIM_TYPE, opts.parent) }, opts);
+        const claim = new Claim(name, inputs, { ...program, urn: urnOf("claim", name, opts.parent) }, opts);
         const props = {
             // Pulumi gives a resource only the outputs whose keys it was registered with.
             ...Object.fromEntries([...OUTPUT_KEYS, ...ARGUMENT_KEYS].map((key) => [key, undefined])),
             ...inputs,
             ...immutableMarkers(inputs),
             __claim: claim.facts(),
-            __program: { ...program, urn: urnOf(name, QUEUED_RESOURCE_TYPE, opts.parent) },
+            __program: { ...program, urn: urnOf("queuedResource", name, opts.parent) },
         };
         // `--replace` and `replaceOnChanges` skip the provider's diff, which says the same.
         super("queuedResource", name, props, { ...opts, deleteBeforeReplace: true });

@@ -2,8 +2,37 @@
 import type { Identity } from "../client/credentials";
 import type { Path } from "./fields";
 
-export const QUEUED_RESOURCE_TYPE = "pulumi-nodejs:dynamic/tpu:QueuedResource";
-export const CLAIM_TYPE = "pulumi-nodejs:dynamic/tpu:Claim";
+/** A Node program runs the provider as a dynamic provider, and every other language as a plugin. */
+export const TYPES = {
+    dynamic: {
+        queuedResource: "pulumi-nodejs:dynamic/tpu:QueuedResource",
+        claim: "pulumi-nodejs:dynamic/tpu:Claim",
+        command: "pulumi-nodejs:dynamic/tpu:Command",
+    },
+    plugin: { queuedResource: "tpu:index:QueuedResource", claim: "tpu:index:Claim", command: "tpu:index:Command" },
+};
+
+export type Adapter = keyof typeof TYPES;
+export type Kind = keyof (typeof TYPES)[Adapter];
+
+const KINDS = new Map(
+    Object.values(TYPES).flatMap((types) => Object.entries(types).map(([kind, type]) => [type, kind as Kind])),
+);
+
+/** Which of our resources a type stands for, in a stack of any language. */
+export const kindOf = (type: string): Kind | undefined => KINDS.get(type);
+
+/** A resource's own type, without those of its parents. */
+export const typeIn = (urn: string): string => urn.split("::")[2]?.split("$").at(-1) ?? "";
+
+/** The URN of a queued resource's claim, or of a claim's queued resource. */
+export function siblingOf(urn: string, kind: Kind): string {
+    const type = typeIn(urn);
+    const types = Object.values(TYPES.plugin).includes(type) ? TYPES.plugin : TYPES.dynamic;
+    return urn.replace(`${type}::`, `${types[kind]}::`);
+}
+
+export const { queuedResource: QUEUED_RESOURCE_TYPE, claim: CLAIM_TYPE } = TYPES.dynamic;
 export const CLAIM_LABEL = "pulumi-claim";
 
 /** Inputs or outputs as the engine passes them: unchecked JSON, in which any value may be `UNKNOWN` at preview. */

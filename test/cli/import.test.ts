@@ -1,5 +1,7 @@
+import { execFileSync } from "node:child_process";
 import { adoptionOf } from "../../src/cli/import/adoption";
 import { toTypeScript } from "../../src/cli/import/code";
+import { toPython } from "../../src/cli/import/python";
 import { locate } from "../../src/cli/import/run";
 import { NO_CHANGE, NODE, open, UP } from "../support/e2e";
 import { startCli } from "./support";
@@ -97,6 +99,23 @@ test.each(["job", "tpu", "class", "7", "1-a%b+c~"])("text stays text in the code
     new Function("tpu", withoutImport(code))({ QueuedResource });
     expect(JSON.stringify(QueuedResource.mock.calls)).toBe(JSON.stringify([[id, args]]));
     expect(code).not.toMatch(/[\u2028\u202e]/);
+});
+
+test.each(["job", "tpu", "class", "7", "1-a%b+c~"])("text stays text in the Python for %s", (id) => {
+    const text = '"""{x}\\N \n\r\0\u2028\u202e\u001b[0m raise 1 # é😀';
+    const metadata = { nodeId: "a", [text]: "b" };
+    const args = { adopt: true, node: { description: text, metadata, dataDisks: [{ workerIds: [0, 1] }] } };
+    const code = toPython({ id, args, notes: [text, "Its queueingPolicy is left out."] });
+    const module =
+        "import json, sys, types; sys.modules['pulumi_tpu'] = types.SimpleNamespace(QueuedResource=lambda *a, **k: print(json.dumps([*a, k])))";
+
+    const printed = execFileSync("python3", ["-"], { input: `${module}\n${code}`, encoding: "utf8" });
+
+    expect(JSON.parse(printed)).toEqual([
+        id,
+        { adopt: true, node: { description: text, metadata, data_disks: [{ worker_ids: [0, 1] }] } },
+    ]);
+    expect(code).toContain("# Its queueing_policy is left out.");
 });
 
 test("a full name gives the project and zone, and a flag may not contradict it", () => {

@@ -3,12 +3,12 @@ import camelCase from "lodash/camelCase";
 import { isObject } from "../../schema/json";
 import type { Adoption } from "./adoption";
 
-const INDENT = "    ";
+export const INDENT = "    ";
 
 /** These would end a comment, act on a terminal, or reorder the text that a reader sees. */
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
-const escaped = (text: string): string =>
+export const escaped = (text: string): string =>
     text.replace(UNPRINTABLE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 function keyOf(key: string): string {
@@ -17,20 +17,23 @@ function keyOf(key: string): string {
     return /^[a-z_]\w*$/i.test(key) ? key : literal(key);
 }
 
+/** What stands between two brackets, one item on a line. `indent` is that of the brackets' own lines. */
+export const block = (items: string[], indent: string): string =>
+    `\n${items.map((item) => `${indent}${INDENT}${item},\n`).join("")}${indent}`;
+
 function literal(value: unknown, indent = ""): string {
     const inner = indent + INDENT;
-    const block = (lines: string[]): string => `\n${lines.map((line) => `${inner}${line},\n`).join("")}${indent}`;
     if (Array.isArray(value)) {
         const items = value.map((item) => literal(item, inner));
-        return `[${value.some(isObject) ? block(items) : items.join(", ")}]`;
+        return `[${value.some(isObject) ? block(items, indent) : items.join(", ")}]`;
     }
     if (!isObject(value)) return escaped(JSON.stringify(value));
     const entries = Object.entries(value).map(([key, item]) => `${keyOf(key)}: ${literal(item, inner)}`);
-    return entries.length > 0 ? `{${block(entries)}}` : "{}";
+    return entries.length > 0 ? `{${block(entries, indent)}}` : "{}";
 }
 
 /** The suffix keeps it from being a reserved word, or `tpu` itself. */
-const variableFor = (id: string): string => camelCase(`${id.replace(/^[^a-z]+/i, "") || "adopted"} request`);
+export const variableFor = (id: string): string => camelCase(`${id.replace(/^[^a-z]+/i, "") || "adopted"} request`);
 
 export const toTypeScript = ({ id, args, notes }: Adoption): string =>
     [

@@ -5,12 +5,16 @@ import * as values from "../../schema/values";
 import { Inspector } from "../../provider/operations/inspect";
 import { adoptionOf } from "./adoption";
 import { toTypeScript } from "./code";
+import { toPython } from "./python";
 
 export interface ImportOptions {
     zone?: string;
     project?: string;
     withMetadata?: boolean;
+    language?: keyof typeof WRITERS;
 }
+
+const WRITERS = { typescript: toTypeScript, python: toPython };
 
 const FULL_NAME = /(?:^|\/)projects\/(?<project>[^/]+)\/locations\/(?<zone>[^/]+)\/queuedResources\/(?<id>[^/]+)$/;
 
@@ -33,5 +37,5 @@ export function locate(id: string, options: ImportOptions): Props {
 
 export async function importCode(id: string, options: ImportOptions): Promise<string> {
     const seen = await new Inspector(readConfig()).lookUp(locate(id, options), {}, true);
-    return toTypeScript(adoptionOf(seen, options.withMetadata ?? false));
+    return WRITERS[options.language ?? "typescript"](adoptionOf(seen, options.withMetadata ?? false));
 }

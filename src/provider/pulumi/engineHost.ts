@@ -35,9 +35,9 @@ async function exportStack({ urn, organization = "organization" }: ProgramFacts)
     return (JSON.parse(stdout) as { deployment?: StackExport }).deployment;
 }
 
-export function engineHost(engineAddress: string): Host {
+/** Aborting `stop` ends every wait. */
+export function engineHost(engineAddress: string, stop = new AbortController()): Host {
     const config = readConfig();
-    const stop = new AbortController();
     setMaxListeners(0, stop.signal);
     let exporting: Promise<StackExport | undefined> | undefined;
 

@@ -8,21 +8,23 @@ import type { ConstructRequest } from "@pulumi/pulumi/proto/provider_pb";
 import type { JavaScriptValue } from "google-protobuf/google/protobuf/struct_pb";
 import once from "lodash/once";
 import pick from "lodash/pick";
+import update from "lodash/update";
+import { packageSchema } from "../../../schema/packageSchema";
+import type { Spelling } from "../../../schema/spelling";
 import { optionsOf } from "./options";
-import type { ConstructCall } from "./options";
-import type { PackageSchema } from "./packageSchema";
 import { awaitFeatureSupport, deserializeInputs, setParallelLimit, Struct } from "./sdk";
-import type { Spelling } from "./spelling";
+import { ENGINE_TOO_OLD, isEngineOld } from "./versions";
 
 export type Declare = (name: string, args: pulumi.Inputs, opts: pulumi.CustomResourceOptions) => pulumi.Resource;
 
 export interface ConstructSettings {
     engineAddress: string;
-    schema: PackageSchema;
     spelling: Spelling;
     /** The constructors, by type. */
     declarers: Record<string, Declare>;
 }
+
+const STOPPED = "The run stopped before it was finished. The cause is in another error here, and not in any traceback.";
 
 /** Makes this process the SDK's program. The engine starts a plugin anew for each preview or update. */
 async function joinRun(request: ConstructRequest, engineAddress: string): Promise<void> {
@@ -40,23 +42,42 @@ async function joinRun(request: ConstructRequest, engineAddress: string): Promis
         request.getConfigsecretkeysList(),
     );
     setParallelLimit(request.getParallel());
-    await awaitFeatureSupport();
+    const [isOld] = await Promise.all([isEngineOld(engineAddress), awaitFeatureSupport()]);
+    if (isOld) await pulumi.log.warn(ENGINE_TOO_OLD);
 }
 
-/** The SDK reports some failures only as unhandled rejections, and leaves the resource pending for ever. */
-function nextUnhandledError(): Promise<never> {
-    const failed = new Promise<never>((_, reject) => process.on("unhandledRejection", reject));
+/** Rejects once no Construct can end well any more. */
+function nextFailure(cancelled: AbortSignal): Promise<never> {
+    const failed = new Promise<never>((_, reject) => {
+        // The SDK reports some failures only in this way, and leaves the resource pending for ever.
+        process.on("unhandledRejection", reject);
+        // The engine never answers for a resource that failed, and would report that it lost the connection.
+        cancelled.addEventListener("abort", () => reject(new Error(STOPPED)));
+    });
     failed.catch(() => undefined);
     return failed;
 }
 
-/** `version` is that of the provider that the engine has started, so that the resources use it and not a second one. */
+/**
+ * Outside a preview, the outputs of a resource that failed or was skipped reach the program as nulls, and not as unknowns.
+ * A list is sent empty then: were a loop over `workers` to end the program, no other TPU would get its turn.
+ */
+async function stateOf(resource: pulumi.Resource, type: string): Promise<InstanceType<typeof Struct>> {
+    const { properties = {}, required = [] } = packageSchema.resources[type] ?? {};
+    const outputs = pick(resource, Object.keys(properties));
+    const state = await pulumi.runtime.serializeProperties(type, outputs, { keepOutputValues: true });
+    const lists = pulumi.runtime.isDryRun() ? [] : required.filter((key) => properties[key]?.items);
+    for (const key of lists) update(state, [key, "value"], (value: unknown) => value ?? []);
+    return Struct.fromJavaScript(state);
+}
+
 export function constructor(
     settings: ConstructSettings,
-): (call: ConstructCall, version?: string) => Promise<ConstructResponse> {
-    const { engineAddress, schema, spelling, declarers } = settings;
+    cancelled: AbortSignal,
+): (request: ConstructRequest) => Promise<ConstructResponse> {
+    const { engineAddress, spelling, declarers } = settings;
     const join = once((request: ConstructRequest) => joinRun(request, engineAddress));
-    const unhandled = nextUnhandledError();
+    const failure = nextFailure(cancelled);
 
     // A resource that is an argument of another arrives as its URN.
     const declared = new Map<string, pulumi.Resource>();
@@ -64,8 +85,7 @@ export function constructor(
         construct: (_name, _type, urn) => declared.get(urn) ?? new pulumi.DependencyResource(urn),
     });
 
-    async function construct(call: ConstructCall, version?: string): Promise<ConstructResponse> {
-        const { request } = call;
+    async function construct(request: ConstructRequest): Promise<ConstructResponse> {
         const type = request.getType();
         const declare = declarers[type];
         if (!declare) throw new Error(`A program cannot declare a ${type}.`);
@@ -74,14 +94,12 @@ export function constructor(
         const given = spelling.inputs(type, request.getInputs()?.toJavaScript() ?? {});
         const wire = Struct.fromJavaScript(given as Record<string, JavaScriptValue>);
         const args = await deserializeInputs(wire, request.getInputdependenciesMap());
-        const resource = declare(request.getName(), args, { ...optionsOf(call, spelling), version });
+        const resource = declare(request.getName(), args, optionsOf(request, spelling));
         const urn = await new Promise<string>((resolve) => void resource.urn.apply(resolve));
         declared.set(urn, resource);
 
-        const outputs = pick(resource, Object.keys(schema.resources[type]?.properties ?? {}));
-        const state = await pulumi.runtime.serializeProperties(urn, outputs, { keepOutputValues: true });
-        return new ConstructResponse().setUrn(urn).setState(Struct.fromJavaScript(state));
+        return new ConstructResponse().setUrn(urn).setState(await stateOf(resource, type));
     }
 
-    return (call, version) => Promise.race([construct(call, version), unhandled]);
+    return (request) => Promise.race([construct(request), failure]);
 }

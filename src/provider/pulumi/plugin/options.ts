@@ -1,39 +1,19 @@
 /** The resource options of a Construct call, as a Node program would have given them. */
 import * as pulumi from "@pulumi/pulumi";
 import type { Alias } from "@pulumi/pulumi/proto/alias_pb";
-import { ConstructRequest } from "@pulumi/pulumi/proto/provider_pb";
-import { BinaryReader, hookBindingFromProto } from "./sdk";
-import type { Spelling } from "./spelling";
-import { tooOld } from "./versions";
-
-const OLD_ALIASES_FIELD = 14;
-
-export interface ConstructCall {
-    request: ConstructRequest;
-    /** Engines before 3.220 send aliases as URNs, in a field that the SDK no longer reads, and `""` for any other. */
-    oldAliases: string[];
-}
-
-export function decodeConstruct(bytes: Buffer): ConstructCall {
-    const oldAliases = [];
-    for (const reader = new BinaryReader(bytes); reader.nextField();) {
-        if (reader.getFieldNumber() === OLD_ALIASES_FIELD) oldAliases.push(reader.readString());
-        else reader.skipField();
-    }
-    return { request: ConstructRequest.deserializeBinary(bytes), oldAliases };
-}
+import type { ConstructRequest } from "@pulumi/pulumi/proto/provider_pb";
+import difference from "lodash/difference";
+import pickBy from "lodash/pickBy";
+import type { Spelling } from "../../../schema/spelling";
+import { hookBindingFromProto } from "./sdk";
 
 function aliasOf(alias: Alias): pulumi.URN | pulumi.Alias {
     const spec = alias.getSpec();
     if (!spec) return alias.getUrn();
-    return {
-        name: spec.getName() || undefined,
-        type: spec.getType() || undefined,
-        stack: spec.getStack() || undefined,
-        project: spec.getProject() || undefined,
-        ...(spec.getNoparent() && { parent: pulumi.rootStackResource }),
-        ...(spec.getParenturn() && { parent: spec.getParenturn() }),
-    };
+    const { name, type, stack, project, parenturn, noparent } = spec.toObject();
+    // To the SDK, a key whose value is undefined is not left out. That is how it says "no parent".
+    const given = pickBy({ name, type, stack, project, parent: parenturn });
+    return noparent ? { ...given, parent: pulumi.rootStackResource } : given;
 }
 
 const resourceAt = (urn: string): pulumi.Resource => new pulumi.DependencyResource(urn);
@@ -54,19 +34,21 @@ const lending =
     (type) =>
         type.startsWith("gcp:") ? gcp : undefined;
 
-export function optionsOf({ request, oldAliases }: ConstructCall, spelling: Spelling): pulumi.CustomResourceOptions {
-    if (oldAliases.includes("")) {
-        throw new Error(
-            tooOld("It hands a plugin no alias but a URN, so this resource would be deleted and made anew."),
-        );
-    }
+/** SDKs add what the arguments depend on. The arguments carry those themselves, and the claim must not share them. */
+function explicitDependencies(request: ConstructRequest): string[] {
+    const ofArguments: string[] = [];
+    request.getInputdependenciesMap().forEach((dependencies) => ofArguments.push(...dependencies.getUrnsList()));
+    return difference(request.getDependenciesList(), ofArguments);
+}
+
+export function optionsOf(request: ConstructRequest, spelling: Spelling): pulumi.CustomResourceOptions {
     const paths = (list: string[]): string[] => list.map((path) => spelling.path(path));
     const timeouts = request.getCustomtimeouts();
     const trigger = request.getReplacementTrigger()?.toJavaScript();
     return {
         ...parentAndProvider(request),
-        aliases: [...oldAliases, ...request.getAliasesList().map(aliasOf)],
-        dependsOn: request.getDependenciesList().map(resourceAt),
+        aliases: request.getAliasesList().map(aliasOf),
+        dependsOn: explicitDependencies(request).map(resourceAt),
         protect: request.hasProtect() ? request.getProtect() : undefined,
         retainOnDelete: request.hasRetainondelete() ? request.getRetainondelete() : undefined,
         deleteBeforeReplace: request.hasDeletebeforereplace() ? request.getDeletebeforereplace() : undefined,

@@ -1,4 +1,7 @@
-/** Every use that the plugin makes of the Pulumi SDK's private parts. `test/plugin/sdk.test.ts` pins each of them. */
+/**
+ * Every use that the plugin makes of the Pulumi SDK's private parts. `test/plugin/sdk.test.ts` pins each of them.
+ * They are not in `../sdk.ts`, as they load the whole SDK, which the dynamic provider does without.
+ */
 import { createRequire } from "node:module";
 import type * as pulumi from "@pulumi/pulumi";
 import type { ConstructRequest } from "@pulumi/pulumi/proto/provider_pb";
@@ -10,7 +13,6 @@ import type * as structProto from "google-protobuf/google/protobuf/struct_pb";
 /** The SDK's messages hold those of its own copy of protobuf, which pnpm lets no other package see. */
 const fromSdk = createRequire(require.resolve("@pulumi/pulumi"));
 
-export const { BinaryReader } = fromSdk("google-protobuf") as typeof jspb;
 export const { Any } = fromSdk("google-protobuf/google/protobuf/any_pb") as typeof anyProto;
 export const { Empty } = fromSdk("google-protobuf/google/protobuf/empty_pb") as typeof emptyProto;
 export const { Struct } = fromSdk("google-protobuf/google/protobuf/struct_pb") as typeof structProto;

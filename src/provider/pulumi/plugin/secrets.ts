@@ -3,14 +3,11 @@
  * does for a dynamic provider, so that the same values are secret in both kinds of stack.
  */
 import mapValues from "lodash/mapValues";
+import { SIGNATURE_KEY } from "../../../schema/contract";
 import type { Props } from "../../../schema/contract";
 import { isObject } from "../../../schema/json";
 
-const SIGNATURE_KEY = "4dabf18193072939515e22adb298388d";
 const SECRET = "1b47061264138c4ac30d75fd1eb44270";
-
-/** A secret, an output or a reference to a resource, in Pulumi's wire format. */
-export const isWrapped = (value: unknown): value is Props => isObject(value) && SIGNATURE_KEY in value;
 
 const isSecret = (value: unknown): value is Props => isObject(value) && value[SIGNATURE_KEY] === SECRET;
 const isOpen = (value: unknown): value is Props => isObject(value) && !isSecret(value);

@@ -2,26 +2,27 @@
  * The plugin's gRPC server. `pulumi.provider.main` would serve the same interface, but its Construct drops resource
  * options, and only its newer releases pass Cancel on.
  */
+import { setImmediate } from "node:timers/promises";
 import { promisify } from "node:util";
 import { Server, ServerCredentials } from "@grpc/grpc-js";
 import type { handleUnaryCall } from "@grpc/grpc-js";
 import { PluginInfo } from "@pulumi/pulumi/proto/plugin_pb";
 import { ResourceProviderService } from "@pulumi/pulumi/proto/provider_grpc_pb";
 import { ConfigureResponse, GetSchemaResponse } from "@pulumi/pulumi/proto/provider_pb";
-import type { ConfigureRequest } from "@pulumi/pulumi/proto/provider_pb";
+import type { ConstructRequest } from "@pulumi/pulumi/proto/provider_pb";
+import { packageSchema } from "../../../schema/packageSchema";
 import { constructor } from "./construct";
 import type { ConstructSettings } from "./construct";
-import { decodeConstruct } from "./options";
-import type { ConstructCall } from "./options";
 import { Empty } from "./sdk";
 import * as steps from "./steps";
+import { ENGINE_TOO_OLD, isEngineOld } from "./versions";
 
 export interface Plugin extends ConstructSettings {
     resourceFor(urn: string): steps.Resource;
-    /** Called at the first Ctrl-C. */
+    /** Called at the first Ctrl-C, and by newer engines when they end a run. */
     cancel(): void;
-    /** Called before the schema is handed out. */
-    checkEngine(): Promise<void>;
+    /** Whether `pulumi package add` or `pulumi install` has started the plugin. */
+    isBeingAdded: boolean;
 }
 
 const unary =
@@ -34,36 +35,34 @@ const unary =
             .then((response) => reply(null, response), reply);
 
 /** Gives the port, which is on loopback. */
-export async function serve(plugin: Plugin): Promise<{ port: number; server: Server }> {
-    const { schema, spelling } = plugin;
-    const construct = constructor(plugin);
-    let version: string | undefined;
+export async function serve(plugin: Plugin): Promise<number> {
+    const { spelling } = plugin;
+    const cancelled = new AbortController();
+    const construct = constructor(plugin, cancelled.signal);
 
     const step = <Request extends { getUrn(): string }, Response>(
         run: (resource: steps.Resource, request: Request) => Promise<Response>,
     ): handleUnaryCall<Request, Response> => unary((request) => run(plugin.resourceFor(request.getUrn()), request));
 
     const server = new Server({ "grpc.max_receive_message_length": -1 });
-    const service = {
-        ...ResourceProviderService,
-        construct: { ...ResourceProviderService.construct, requestDeserialize: decodeConstruct },
-    };
-    server.addService(service, {
-        getPluginInfo: unary(() => new PluginInfo().setVersion(schema.version)),
+    server.addService(ResourceProviderService, {
+        getPluginInfo: unary(() => new PluginInfo().setVersion(packageSchema.version)),
         getSchema: unary(async () => {
-            await plugin.checkEngine();
-            return new GetSchemaResponse().setSchema(JSON.stringify(schema));
+            if (plugin.isBeingAdded && (await isEngineOld(plugin.engineAddress))) throw new Error(ENGINE_TOO_OLD);
+            return new GetSchemaResponse().setSchema(JSON.stringify(packageSchema));
         }),
-        configure: unary((request: ConfigureRequest) => {
-            version = request.getArgs()?.getFieldsMap().get("version")?.getStringValue();
-            return new ConfigureResponse().setAcceptsecrets(true).setAcceptresources(true).setAcceptoutputs(true);
-        }),
-        cancel: unary(() => {
+        configure: unary(() =>
+            new ConfigureResponse().setAcceptsecrets(true).setAcceptresources(true).setAcceptoutputs(true),
+        ),
+        cancel: unary(async () => {
             plugin.cancel();
+            cancelled.abort();
+            // The engine may hang up once it has this answer, so those of open Construct calls go first.
+            await setImmediate();
             return new Empty();
         }),
-        construct: unary((call: ConstructCall) =>
-            construct(call, version).catch((error: Error) => {
+        construct: unary((request: ConstructRequest) =>
+            construct(request).catch((error: Error) => {
                 throw new Error(spelling.message(error.message));
             }),
         ),
@@ -74,6 +73,5 @@ export async function serve(plugin: Plugin): Promise<{ port: number; server: Ser
         read: step(steps.refresh),
         delete: step(steps.remove),
     });
-    const port = await promisify(server.bindAsync.bind(server))("127.0.0.1:0", ServerCredentials.createInsecure());
-    return { port, server };
+    return promisify(server.bindAsync.bind(server))("127.0.0.1:0", ServerCredentials.createInsecure());
 }

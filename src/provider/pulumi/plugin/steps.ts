@@ -1,15 +1,15 @@
 /** The steps of a custom resource, as gRPC messages. The providers are those that a Node program runs. */
 import { Metadata, status } from "@grpc/grpc-js";
-import type { dynamic } from "@pulumi/pulumi";
 import * as proto from "@pulumi/pulumi/proto/provider_pb";
 import { Status } from "@pulumi/pulumi/proto/status_pb";
 import type * as structProto from "google-protobuf/google/protobuf/struct_pb";
 import type { Props } from "../../../schema/contract";
+import type { Provider } from "../dynamic";
 import { Any, Empty, Struct } from "./sdk";
 import { unwrapped, wrappedLike } from "./secrets";
 
 export interface Resource {
-    provider: Required<Omit<dynamic.ResourceProvider<Props, Props>, "configure">>;
+    provider: Provider;
     /** Words a refusal of the inputs for the program's language. */
     refusal: (text: string) => string;
     /** The same, for the failure of a step. */

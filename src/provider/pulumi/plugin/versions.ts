@@ -6,9 +6,9 @@ import { RequirePulumiVersionRequest } from "@pulumi/pulumi/proto/engine_pb";
 
 const OLDEST = "3.220.0";
 
-export const tooOld = (consequence = ""): string =>
-    `This Pulumi is too old: the pulumi-tpu plugin needs ${OLDEST} or later. ${consequence} ` +
-    "Upgrade Pulumi: https://www.pulumi.com/docs/install/";
+export const ENGINE_TOO_OLD =
+    `This Pulumi is too old for the pulumi-tpu plugin, which needs ${OLDEST} or later. It hides options such as ` +
+    "`aliases` from the plugin, so a renamed TPU would be deleted. Upgrade it: https://www.pulumi.com/docs/install/";
 
 /** An older SDK would skip, in silence, what the engine sends in fields that it does not know. */
 export function checkSdk(): void {
@@ -18,13 +18,14 @@ export function checkSdk(): void {
     );
 }
 
-export async function checkEngine(address: string): Promise<void> {
+export async function isEngineOld(address: string): Promise<boolean> {
     const engine = new EngineClient(address, credentials.createInsecure(), { "grpc.enable_http_proxy": 0 });
     const request = new RequirePulumiVersionRequest().setPulumiVersionRange(`>=${OLDEST}`);
     try {
         await promisify(engine.requirePulumiVersion.bind(engine))(request);
-    } catch (cause) {
-        throw new Error(tooOld("Older ones drop resource options."), { cause });
+        return false;
+    } catch {
+        return true;
     } finally {
         engine.close();
     }

@@ -1,0 +1,31 @@
+/** Writes an adoption as Python. Whatever users put into a request stays text. */
+import { isObject } from "../../schema/json";
+import { MAP_KEYS, PYTHON, snakeCase } from "../../schema/spelling";
+import type { Adoption } from "./adoption";
+import { block, escaped, INDENT, variableFor } from "./code";
+
+/** `name` is the argument that holds the value. A string or a number is the same in JSON and in Python. */
+function literal(value: unknown, name = "", indent = INDENT): string {
+    const inner = indent + INDENT;
+    if (typeof value === "boolean") return value ? "True" : "False";
+    if (Array.isArray(value)) {
+        const items = value.map((item) => literal(item, name, inner));
+        return `[${value.some(isObject) ? block(items, indent) : items.join(", ")}]`;
+    }
+    if (!isObject(value)) return escaped(JSON.stringify(value));
+    const entries = Object.entries(value).map(
+        ([key, item]) => `${literal(MAP_KEYS.has(name) ? key : snakeCase(key))}: ${literal(item, key, inner)}`,
+    );
+    return entries.length > 0 ? `{${block(entries, indent)}}` : "{}";
+}
+
+export function toPython({ id, args, notes }: Adoption): string {
+    const given = Object.entries(args).map(([key, value]) => `${snakeCase(key)}=${literal(value, key)}`);
+    return [
+        "import pulumi_tpu as tpu",
+        "",
+        ...notes.map((note) => `# ${escaped(PYTHON.message(note))}`),
+        `${snakeCase(variableFor(id))} = tpu.QueuedResource(${block([literal(id), ...given], "")})`,
+        "",
+    ].join("\n");
+}
