@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { tpuNamed } from "../../src/cli/stack/graph";
 import { open, UP } from "../support/e2e";
-import { claim, other, tpu } from "./support";
+import { claim, other, tpu, urn } from "./support";
 
 /** Prints what `openStack` gives in a process of its own, since it reads the folder and the environment. */
 const probe = (expression, ...args) => [
@@ -105,6 +105,8 @@ describe("a TPU is found by its name", () => {
         expect(tpuNamed(resources, "b")).toBe(tpu("b").urn);
         expect(tpuNamed([...resources, twin], twin.urn)).toBe(twin.urn);
         expect(tpuNamed([claim("a"), tpu("a")])).toBe(tpu("a").urn);
+        const ofPlugin = (type) => ({ type, urn: urn("py", type) });
+        expect(tpuNamed([ofPlugin("tpu:index:Claim")], "py")).toBe(urn("py", "tpu:index:QueuedResource"));
     });
 
     test.each([

@@ -1,5 +1,5 @@
 /** The stack's state as a graph: its TPUs, their claims, and what depends on them. */
-import { CLAIM_TYPE, nameIn, QUEUED_RESOURCE_TYPE } from "../../schema/contract";
+import { kindOf, nameIn, siblingOf, typeIn } from "../../schema/contract";
 import type { Props } from "../../schema/contract";
 
 /** A resource of an exported state. */
@@ -26,25 +26,19 @@ export interface Resource {
     initErrors?: string[];
 }
 
-/** Each type of TPU, with the type of its claim. The two are siblings of the same name. */
-const PAIRS = [{ tpu: QUEUED_RESOURCE_TYPE, claim: CLAIM_TYPE }];
-
-export const isTpu = ({ type }: { type: string }): boolean => PAIRS.some(({ tpu }) => tpu === type);
-export const isClaim = ({ type }: { type: string }): boolean => PAIRS.some(({ claim }) => claim === type);
+export const isTpu = ({ type }: { type: string }): boolean => kindOf(type) === "queuedResource";
+export const isClaim = ({ type }: { type: string }): boolean => kindOf(type) === "claim";
+export const isCommand = ({ type }: { type: string }): boolean => kindOf(type) === "command";
 
 export const namesIn = (urns: string[]): string => urns.map(nameIn).join(", ");
 
-/** Any other URN is given back as it is. */
-export const claimOf = (urn: string): string =>
-    PAIRS.reduce((result, { tpu, claim }) => result.replace(`${tpu}::`, `${claim}::`), urn);
-
-const tpuOf = (urn: string): string =>
-    PAIRS.reduce((result, { tpu, claim }) => result.replace(`${claim}::`, `${tpu}::`), urn);
+/** The URN of anything but a TPU is given back as it is. */
+export const claimOf = (urn: string): string => (isTpu({ type: typeIn(urn) }) ? siblingOf(urn, "claim") : urn);
 
 /** With those whose claim alone is in the state, as after a create that was refused or killed. */
 export function tpusIn(resources: Resource[]): string[] {
     const pairs = resources.filter((resource) => isTpu(resource) || isClaim(resource));
-    return [...new Set(pairs.map(({ urn }) => tpuOf(urn)))];
+    return [...new Set(pairs.map(({ urn }) => siblingOf(urn, "queuedResource")))];
 }
 
 /** The URN of the TPU with this name or URN. A stack with one TPU needs no name. */

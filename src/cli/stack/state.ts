@@ -1,6 +1,7 @@
 /** An exported state, with its secrets unwrapped as the provider's code expects them. */
 import cloneDeepWith from "lodash/cloneDeepWith";
-import { scrubber } from "../../provider/operations/inspect";
+import once from "lodash/once";
+import type * as Provider from "../../provider/operations/inspect";
 import { SIGNATURE_KEY } from "../../schema/contract";
 import { isObject, leaves } from "../../schema/json";
 import { isTpu, type Resource } from "./graph";
@@ -28,8 +29,17 @@ export interface State {
     mask: (text: string) => string;
 }
 
-export const maskerOf = (secrets: string[], ...tpus: Resource[]): State["mask"] =>
-    scrubber({ secrets, __program: { secretPaths: [["secrets"]] } }, ...tpus.map(({ outputs = {} }) => outputs));
+// It takes as long to load as `pulumi` takes to answer, so it must not hold up the start of that.
+// eslint-disable-next-line @typescript-eslint/no-require-imports
+const provider = once(() => require("../../provider/operations/inspect") as typeof Provider);
+
+export function maskerOf(secrets: string[], ...tpus: Resource[]): State["mask"] {
+    const sources = [
+        { secrets, __program: { secretPaths: [["secrets"]] } },
+        ...tpus.map(({ outputs = {} }) => outputs),
+    ];
+    return provider().scrubber(...sources);
+}
 
 export function stateOf(deployment: Deployment): State {
     const secrets = new Set<string>();
