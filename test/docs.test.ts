@@ -10,7 +10,8 @@ test("the reference lists every argument, with what the provider does on a chang
     const rows = [...read("docs/reference.md").matchAll(/^\| `([^`]+)` \| (\w+) \|/gm)];
     // These have the fields of other arguments, to which their rows point.
     const own = argumentPaths().filter(
-        (path) => !/^(tpu|multisliceParams|zones\.0\.node|node\.networkConfigs)\./.test(path.join(".")),
+        (path) =>
+            !/^(tpu|multisliceParams|zones\.0\.node|fallbacks\.0\.\w+|node\.networkConfigs)\./.test(path.join(".")),
     );
 
     expect(Object.fromEntries(rows.map(([, name, change]) => [name, change]))).toMatchObject(

@@ -26,11 +26,11 @@ const nodeRules = fieldsIn(typeAt("node"))
     .filter(({ path, field }) => !path.includes(0) && field.type.kind !== "object")
     .map(({ path, field }) => ruleOf(path, field));
 
-/** `ruleFor` looks inside `node`, `tpu` and the entries of `zones`. A change of that list itself replaces. */
-const requestRules = [args, typeAt("tpu", "nodeSpec"), typeAt("zones")]
+/** `ruleFor` looks inside `node`, `tpu` and the entries of `zones` and `fallbacks`. A change of such a list itself replaces. */
+const requestRules = [args, typeAt("tpu", "nodeSpec"), typeAt("zones"), typeAt("fallbacks")]
     .flatMap(({ fields }) => fields)
     .filter(({ key }) => !["node", "tpu"].includes(key))
-    .map((field) => (field.key === "zones" ? ["zones", "replace"] : ruleOf([field.key], field)));
+    .map((field) => (["zones", "fallbacks"].includes(field.key) ? [field.key, "replace"] : ruleOf([field.key], field)));
 
 const objectFields = fieldsIn(args)
     .map(({ field }) => field)
@@ -48,7 +48,7 @@ const files = {
             "Record<string, Change>",
         ),
         constant(
-            "The other arguments, with the fields of a node spec and of a `zones` entry, which share their names.",
+            "The other arguments, with the fields of a node spec and of the entries of lists, which share their names.",
             "REQUEST_RULES",
             Object.fromEntries(requestRules),
             "Record<string, Change>",

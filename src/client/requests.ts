@@ -6,6 +6,15 @@ export const specsOf = (body: RequestBody): NodeSpec[] => body.tpu?.nodeSpec ?? 
 
 export const stateOf = (request: QueuedResource): string => String(request.state?.state ?? "STATE_UNSPECIFIED");
 
+/** The kind of capacity that a request asks for. Google's protos lack `provisioningModel`, so read the request whole. */
+export function tierOf({ spot, bestEffort, guaranteed, provisioningModel, reservationName }: RequestBody): string {
+    if (provisioningModel === "FLEX_START") return "flex-start";
+    if (spot || provisioningModel === "SPOT") return "spot";
+    if (bestEffort) return "best-effort";
+    if (reservationName || guaranteed?.reserved || provisioningModel === "RESERVATION_BOUND") return "reserved";
+    return guaranteed ? "guaranteed" : "on-demand";
+}
+
 export function nodeIdsOf({ nodeId, multiNodeParams }: NodeSpec, requestId: string): string[] {
     if (nodeId || !multiNodeParams) return [nodeId || requestId];
     const prefix = multiNodeParams.nodeIdPrefix || requestId;

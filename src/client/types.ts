@@ -36,6 +36,7 @@ export interface Node extends NodeFields {
     name: string;
     id?: string;
     createTime?: string;
+    schedulingConfig?: { terminationTimestamp?: string };
     /** A number, if the client does not know the value. */
     state?: string | number;
     health?: string | number;

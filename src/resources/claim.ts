@@ -2,10 +2,10 @@ import * as pulumi from "@pulumi/pulumi";
 import type { ClaimFacts, Props } from "../schema/contract";
 import { TpuResource } from "./base";
 import { defaultOf } from "./config";
-import { zoneNames } from "./inputs";
+import { whenKnown, zoneNames } from "./inputs";
 import { claimOptions } from "./options";
 
-/** The private sibling of a queued resource. `provider/claim.ts` says what it is for. */
+/** The private sibling of a queued resource. `provider/rules/claim.ts` says what it is for. */
 export class Claim extends TpuResource {
     declare private readonly defaultProject: pulumi.Output<string>;
     declare private readonly defaultZone: pulumi.Output<string>;
@@ -19,6 +19,7 @@ export class Claim extends TpuResource {
             project: args.project,
             zone: args.zone,
             zones: zoneNames(args.zones),
+            fallbackCount: whenKnown(args.fallbacks, (all) => (Array.isArray(all) ? all.length : undefined)),
             queuedResourceId: args.queuedResourceId,
             defaultProject: typeof args.project === "string" && args.project ? "" : defaultOf("project"),
             defaultZone:

@@ -32,7 +32,8 @@ export function immutableMarkers(args: Props): Props {
     const groups = new Map<string, pulumi.Output<unknown>[]>([[immutablesKey(), []]]);
     for (const [path, output] of outputsIn(args).filter(([path]) => ruleFor(path).change === "replace")) {
         const zone = path[0] === "zones" && path.length > 2 && (args.zones as Props[])[Number(path[1])]?.zone;
-        const key = immutablesKey(typeof zone === "string" && /^[a-z0-9-]+$/.test(zone) ? zone : undefined);
+        const choice = path[0] === "fallbacks" && path.length > 1 ? Number(path[1]) + 1 : undefined;
+        const key = immutablesKey(typeof zone === "string" && /^[a-z0-9-]+$/.test(zone) ? zone : choice);
         groups.set(key, [...(groups.get(key) ?? []), output]);
     }
     return Object.fromEntries(

@@ -7,6 +7,7 @@ import { duration, name, oneOf, project, resourceId, time, zone } from "./values
 
 const MAX_SLICES = 256;
 export const MAX_ZONES = 64;
+export const MAX_FALLBACKS = 9;
 
 const nodeCount = z
     .int()
@@ -128,6 +129,38 @@ export const terms = {
     }),
 };
 
+/** In a fallback, `false` is not the same as leaving the tier out. */
+const tierSwitch = <T>(
+    schema: z.ZodOptional<z.ZodType<T | undefined>>,
+    doc: string,
+): z.ZodOptional<z.ZodType<T | false>> =>
+    about(
+        schema
+            .unwrap()
+            .transform((value) => value ?? (false as const))
+            .optional(),
+        { doc, shorthand: "boolean" },
+    );
+
+const fallback = object({
+    after: about(duration.optional(), {
+        doc: "It joins the race once the first choice has waited this long, or as soon as all earlier choices have failed.",
+        change: "setting",
+        defaultText: "0",
+        example: "30m",
+    }),
+    node: field(nodeSchema, "What differs from `node`. Objects are merged key by key; a list replaces a list."),
+    spot: tierSwitch(
+        terms.spot,
+        "`true` asks for spot capacity in place of the first choice's tier, and `false` turns spot off.",
+    ),
+    bestEffort: tierSwitch(terms.bestEffort, "Likewise, for preemptible capacity."),
+    guaranteed: tierSwitch(terms.guaranteed, "Likewise, for capacity that is not preempted."),
+    provisioningModel: about(terms.provisioningModel, "The provisioning model, in place of the first choice's tier."),
+    runDuration: about(terms.runDuration, "When Google ends this TPU by itself."),
+    reservationName: about(terms.reservationName, "The reservation to use, in place of the first choice's tier."),
+});
+
 export const argsSchema = object({
     project: field(project, {
         doc: "The Google Cloud project. A changed default neither replaces nor moves the request.",
@@ -151,10 +184,16 @@ export const argsSchema = object({
     }),
     tpu: field(tpu, "The API's own form of `node`, `nodeId` and `multiNodeParams`. Switching forms changes nothing."),
     ...terms,
+    fallbacks: field(list(fallback, MAX_FALLBACKS), {
+        doc:
+            "Other TPUs that would do, in order of preference. Each joins the race in every zone, and earlier choices keep " +
+            "their place. The first that is ready wins, and from then on only its entry counts. Its ids end in `-f1`, `-f2` and so on.",
+        example: [{ after: "30m", node: { acceleratorType: "v6e-8" } }],
+    }),
     waitFor: field(z.enum(["active", "accepted"]), {
         doc:
             'How far `pulumi up` follows the request. With `"accepted"` it returns once the request is in the queue, ' +
-            'and `nodes` stays empty until a refresh finds it ACTIVE. `zones` needs `"active"`.',
+            'and `nodes` stays empty until a refresh finds it ACTIVE. `zones` and `fallbacks` need `"active"`.',
         change: "setting",
         default: "active",
     }),
@@ -163,14 +202,14 @@ export const argsSchema = object({
             "Whether a wait that runs out keeps the place, for the next `pulumi up` to go on waiting, or cancels the " +
             "request. The limit is `customTimeouts.create`; without that option, the end of `queueingPolicy`, or 24 h.",
         change: "setting",
-        defaultText: '`"keep"`, but `"cancel"` with `zones`',
+        defaultText: '`"keep"`, but `"cancel"` with `zones` or `fallbacks`',
     }),
     onEnded: field(z.enum(["replace", "keep"]), {
         doc:
             "Whether `pulumi up` replaces a request that ran and has ended, as after a preemption, or keeps it in " +
             "the stack as it is, so that a finished job is not bought again.",
         change: "setting",
-        defaultText: '`"replace"`, but `"keep"` with `runDuration`',
+        defaultText: '`"replace"`, but `"keep"` with `runDuration`, unless Google ends the run before its time',
     }),
     adopt: flag(
         "Take over the request named by `queuedResourceId`, if it exists and its immutable fields match. Fields left " +

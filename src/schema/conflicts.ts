@@ -6,8 +6,8 @@ import { regionOf } from "../client/names";
 import { UNKNOWN, type ClaimFacts, type Props } from "./contract";
 import type { Path } from "./fields";
 import { formatPath, isKnown, isObject, startsWith, unknownPaths } from "./json";
-import { formatFault, tryParse, type Fault } from "./schema";
-import { at, candidatesOf, isGiven, itemsAt, mayBeGiven, nodeField, specPaths } from "./sources";
+import { formatFault, MAX_ZONES, tryParse, type Fault } from "./schema";
+import { at, candidatesOf, isGiven, itemsAt, mayBeGiven, sourceOf, specPaths } from "./sources";
 import type { Candidate, Source } from "./sources";
 import { durationMs, enumName, project, timeMs, zone } from "./values";
 
@@ -44,22 +44,37 @@ function defaultFaults(args: Props, defaults: Defaults): Fault[] {
     ];
 }
 
-function termFaults(args: Props): Fault[] {
+/** `parent` is the path of a fallback, or empty for the first choice. */
+function termFaults(args: Props, parent: Path): Fault[] {
     const isTier = (value: unknown): boolean => value === true || isObject(value);
-    const model = tryParse(enumName, args.provisioningModel);
-    const standardSpot = model === "STANDARD" && isTier(args.spot);
-    const run = at(args, ["runDuration", "maxRunDuration"]);
-    const tooLong = model === "FLEX_START" && (durationMs(run.value) ?? 0) > MAX_FLEX_START_MS;
+    const own = (...field: Path): Source => at(args, [...parent, ...field]);
+    const model = own("provisioningModel");
+    const standardSpot = tryParse(enumName, model.value) === "STANDARD" && isTier(own("spot").value);
+    const run = sourceOf(args, [], { fallback: parent }, ["runDuration", "maxRunDuration"]);
+    const tooLong =
+        tryParse(enumName, model.value) === "FLEX_START" && (durationMs(run.value) ?? 0) > MAX_FLEX_START_MS;
+    const changesNothing =
+        parent.length > 0 && isObject(own().value) && !mayBeGiven({ ...(own().value as Props), after: undefined });
+    return [
+        ...atMostOne(args, parent, ["spot", "bestEffort", "guaranteed"], "A request has one tier.", isTier),
+        ...faultIf(standardSpot, model.path, "STANDARD cannot go with `spot`. Take one out."),
+        ...faultIf(tooLong, run.path, 'is over the flex-start limit. Ask for "7d" or less.'),
+        ...atMostOne(args, own("runDuration").path, ["maxRunDuration", "terminationTime"], "Keep one of them."),
+        ...faultIf(
+            changesNothing && !["spot", "bestEffort", "guaranteed"].some((key) => isTier(own(key).value)),
+            parent,
+            "changes nothing. Give it another `node` or another tier.",
+        ),
+    ];
+}
+
+function policyFaults(args: Props): Fault[] {
     const interval = ["queueingPolicy", "validInterval"];
     const [start = 0, end = Infinity] = ["startTime", "endTime"].map((key) =>
         timeMs(at(args, [...interval, key]).value),
     );
     const useInterval = "For a start and an end, use `validInterval: { startTime, endTime }`.";
     return [
-        ...atMostOne(args, [], ["spot", "bestEffort", "guaranteed"], "A request has one tier.", isTier),
-        ...faultIf(standardSpot, ["provisioningModel"], "STANDARD cannot go with `spot`. Take one out."),
-        ...faultIf(tooLong, run.path, 'is over the flex-start limit. Ask for "7d" or less.'),
-        ...atMostOne(args, ["runDuration"], ["maxRunDuration", "terminationTime"], "Keep one of them."),
         ...atMostOne(args, ["queueingPolicy"], POLICY_FORMS, useInterval),
         ...faultIf(start > end, interval, "starts after it ends. Swap the two times."),
     ];
@@ -67,7 +82,9 @@ function termFaults(args: Props): Fault[] {
 
 function requestFaults(args: Props): Fault[] {
     const zones = candidatesOf(args).flatMap(({ entry, zone }) => (entry ? [{ path: entry, value: zone }] : []));
-    const unwatched = args.waitFor === "accepted" && isGiven(args.zones);
+    const race = ["zones", "fallbacks"].find((key) => isGiven(args[key]));
+    const fallbacks = itemsAt(args, ["fallbacks"]).map(({ path }) => path);
+    const candidates = Math.max(zones.length, 1) * (fallbacks.length + 1);
     const adopts = args.adopt === true;
     const lacksId = !mayBeGiven(args.queuedResourceId);
     const specs = at(args, ["tpu", "nodeSpec"]);
@@ -78,14 +95,24 @@ function requestFaults(args: Props): Fault[] {
         ...["node", "nodeId", "multiNodeParams", "multisliceParams"].flatMap((key) =>
             atMostOne(args, [], ["tpu", key], "Move it into `tpu.nodeSpec`, or use the shorthand alone."),
         ),
-        ...termFaults(args),
+        ...[[], ...fallbacks].flatMap((parent) => termFaults(args, parent)),
+        ...policyFaults(args),
         ...faultIf(
-            unwatched,
+            fallbacks.length > 0 && candidates > MAX_ZONES,
+            ["fallbacks"],
+            `make ${candidates} requests in these zones, and a race has at most ${MAX_ZONES}. Take out some zones or fallbacks.`,
+        ),
+        ...faultIf(
+            race && args.waitFor === "accepted",
             ["waitFor"],
-            '"accepted" cannot go with `zones`: nobody would cancel the losers. Use `zone`.',
+            `"accepted" cannot go with \`${race}\`: nobody would cancel the losers. Take one out.`,
         ),
         ...faultIf(adopts && lacksId, ["adopt"], "needs `queuedResourceId`, the id of the request to take over."),
-        ...faultIf(adopts && isGiven(args.zones), ["adopt"], "cannot go with `zones`. Name the request's own `zone`."),
+        ...faultIf(
+            adopts && race,
+            ["adopt"],
+            `cannot go with \`${race}\`. Declare the one request as it is, in its own \`zone\`.`,
+        ),
         ...faultIf(lacksSpecs, specs.path, "is missing. Give a list with one node spec."),
     ];
 }
@@ -130,8 +157,8 @@ function parentFaults(args: Props, spec: Path, { zone }: Candidate, projectId: s
 }
 
 function nodeFaults(args: Props, spec: Path, candidate: Candidate): Fault[] {
-    const field = (...path: Path): Source => nodeField(args, spec, candidate, path);
-    const layers = [spec, ...(candidate.entry ? [candidate.entry] : [])].map((path) => [...path, "node"]);
+    const field = (...path: Path): Source => sourceOf(args, spec, candidate, ["node", ...path]);
+    const layers = compact([spec, candidate.entry, candidate.fallback]).map((path) => [...path, "node"]);
     const unknowns = unknownPaths(args);
     const inSight =
         !layers.some((layer) => unknowns.some((unknown) => startsWith(layer, unknown))) && args.tpu !== UNKNOWN;
@@ -175,10 +202,13 @@ function nodeFaults(args: Props, spec: Path, candidate: Candidate): Fault[] {
 
 export function conflicts(args: Props, defaults: Defaults): Fault[] {
     const projectId = tryParse(project, mayBeGiven(args.project) ? args.project : defaults.project);
-    const inZones = candidatesOf(args, defaults.zone).flatMap((candidate) => {
-        const own = at(args, [...(candidate.entry ?? []), "reservationName"]);
+    const choices = [undefined, ...itemsAt(args, ["fallbacks"]).map(({ path }) => path)];
+    const candidates = candidatesOf(args, defaults.zone).flatMap((it) =>
+        choices.map((fallback) => ({ ...it, fallback })),
+    );
+    const inZones = candidates.flatMap((candidate) => {
         return [
-            ...placeFaults(mayBeGiven(own.value) ? own : at(args, ["reservationName"]), candidate),
+            ...placeFaults(sourceOf(args, [], candidate, ["reservationName"]), candidate),
             ...specPaths(args).flatMap((spec) => [
                 ...parentFaults(args, spec, candidate, projectId),
                 ...nodeFaults(args, spec, candidate),

@@ -34,6 +34,8 @@ export function siblingOf(urn: string, kind: Kind): string {
 
 export const { queuedResource: QUEUED_RESOURCE_TYPE, claim: CLAIM_TYPE } = TYPES.dynamic;
 export const CLAIM_LABEL = "pulumi-claim";
+/** Names the stack for `pulumi-tpu list`. It proves nothing. */
+export const STACK_LABEL = "pulumi-stack";
 
 /** Inputs or outputs as the engine passes them: unchecked JSON, in which any value may be `UNKNOWN` at preview. */
 export type Props = Record<string, unknown>;
@@ -68,16 +70,17 @@ export interface ClaimFacts {
     locations: string[];
     /** Locations that were asked for but could not be read, with the reason. */
     unlistable: Record<string, string>;
-    /** For each full name that the user chose: whether it was free before the stack could have used it. */
+    /** For each full name that the user chose, or that a fallback has: whether it was free before the stack could have used it. */
     names: Record<string, boolean>;
 }
 
 /**
- * The key of a hidden input that depends on the immutable arguments alone, of one `zones` entry or of the rest.
+ * The key of a hidden input that depends on the immutable arguments alone, of one `zones` entry, one fallback or the rest.
  * When a dependency is replaced, the engine makes every top-level input that uses it wholly unknown; only these
  * tell whether it fed an immutable field, or only a disk or a label.
  */
-export const immutablesKey = (zone?: string): string => (zone ? `__immutables:${zone}` : "__immutables");
+export const immutablesKey = (zoneOrChoice?: string | number): string =>
+    zoneOrChoice ? `__immutables:${zoneOrChoice}` : "__immutables";
 
 /** Set by `pulumi-tpu keep` for the runs that it starts. Once the file exists, waits end and keep their place. */
 export const STOP_FILE_VARIABLE = "PULUMI_TPU_STOP_FILE";

@@ -16,7 +16,7 @@ export interface Rule {
 
 /** The rule for an input's path. An object that holds immutable fields, such as all of `node`, follows theirs. */
 export function ruleFor(path: Path): Rule {
-    const nested = path[0] === "tpu" ? 3 : path[0] === "zones" ? 2 : 0;
+    const nested = path[0] === "tpu" ? 3 : path[0] === "zones" || path[0] === "fallbacks" ? 2 : 0;
     const [rules, start] = path[nested] === "node" ? [NODE_RULES, nested + 1] : [REQUEST_RULES, nested];
     for (let end = start + 1; end <= path.length; end++) {
         const key = path.slice(start, end).join(".");

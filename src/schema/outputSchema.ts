@@ -27,6 +27,11 @@ export const outputSchema = z.object({
     queuedResourceId: about(text, "The request's id, given or generated."),
     project: about(text, "The project, given or by default."),
     zone: about(text, "The zone; with `zones`, the granted one."),
+    acceleratorType: about(text, 'The type of TPU, such as "v6e-16"; with `fallbacks`, the granted one.'),
+    tier: about(
+        text,
+        'The kind of capacity: "on-demand", "spot", "best-effort", "guaranteed", "reserved" or "flex-start".',
+    ),
     state: about(text, {
         doc:
             "Google's state at the last `up`, `refresh` or look-up, such as ACTIVE. Google may add states. " +

@@ -7,7 +7,7 @@ import { formatPath, isObject, plain, startsWith, unknownPaths } from "./json";
 import type { nodeSchema } from "./nodeSchema";
 import { UNSENDABLE, unsendableIn } from "./unsendable";
 
-export { argsSchema, MAX_ZONES } from "./argsSchema";
+export { argsSchema, MAX_FALLBACKS, MAX_ZONES } from "./argsSchema";
 
 export type Args = z.output<typeof argsSchema>;
 export type NodeValues = z.output<typeof nodeSchema>;

@@ -12,10 +12,11 @@ export interface Source {
     value: unknown;
 }
 
-/** A zone that the request may go to. `entry` is its place in `zones`. */
+/** A zone that the request may go to. `entry` is its place in `zones`, and `fallback` in `fallbacks`. */
 export interface Candidate {
     zone?: string;
     entry?: Path;
+    fallback?: Path;
 }
 
 export const at = (args: Props, path: Path): Source => ({ path, value: path.length > 0 ? get(args, path) : args });
@@ -44,8 +45,8 @@ export function candidatesOf(args: Props, defaultZone?: string): Candidate[] {
     }));
 }
 
-/** Where a field of a spec's node is set: in the zone's override if there, else in the spec. */
-export function nodeField(args: Props, spec: Path, { entry }: Candidate, field: Path): Source {
-    const override = entry && at(args, [...entry, "node", ...field]);
-    return override && !isEmpty(override.value) ? override : at(args, [...spec, "node", ...field]);
+/** Where a field is set: in the fallback if there, else in the zone's entry, else under `base`. */
+export function sourceOf(args: Props, base: Path, { entry, fallback }: Candidate, field: Path): Source {
+    const overrides = [fallback, entry].flatMap((path) => (path ? at(args, [...path, ...field]) : []));
+    return overrides.find(({ value }) => !isEmpty(value)) ?? at(args, [...base, ...field]);
 }

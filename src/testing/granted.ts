@@ -27,7 +27,7 @@ function readyNode(name: string, node: NodeFields, nextSerial: () => number): No
 
 /** The first of `zones` wins. While an immutable argument is unknown, so is the status. */
 export function grantedStatus(inputs: Props, nextSerial: () => number): RequestStatus | undefined {
-    const { args } = whatIsKnown(inputs, undefined);
+    const { args } = whatIsKnown(inputs);
     const [plan] = args ? plansFor(args, defaultsOf(claimOf(inputs.__claim))) : [];
     if (!plan) return undefined;
     const { name, body } = plan;
@@ -36,5 +36,8 @@ export function grantedStatus(inputs: Props, nextSerial: () => number): RequestS
             readyNode(`${locationOf(name)}/nodes/${id}`, spec.node ?? {}, nextSerial),
         ),
     );
-    return statusOf({ name, request: { name, createTime: CREATE_TIME, state: { state: "ACTIVE" } }, nodes }, String);
+    return statusOf(
+        { name, request: { ...body, name, createTime: CREATE_TIME, state: { state: "ACTIVE" } }, nodes },
+        String,
+    );
 }

@@ -255,7 +255,7 @@ describe("an update in place", () => {
             };
             const run = await stack.up(q({ ...slices, ...node(after) }));
 
-            const claim = { "pulumi-claim": expect.any(String) };
+            const claim = { "pulumi-claim": expect.any(String), "pulumi-stack": "test" };
             const held = stack.emulator
                 .nodes()
                 .map(({ labels, metadata, tags, dataDisks, description }) => [
@@ -294,7 +294,7 @@ describe("an update in place", () => {
         await stack.refresh();
 
         expect((await stack.up(program)).steps.train).toBe("update");
-        expect(Object.keys(stack.emulator.nodes()[0].labels).sort()).toEqual(["new", "pulumi-claim"]);
+        expect(Object.keys(stack.emulator.nodes()[0].labels).sort()).toEqual(["new", "pulumi-claim", "pulumi-stack"]);
         expect((await stack.preview(program)).steps.train).toBe("same");
     });
 
@@ -415,7 +415,7 @@ describe("a TPU that has ended", () => {
 
     test.each(endings)("and %s is not bought again with runDuration, through a refresh too", async (_, end) => {
         const job = { spot: false, provisioningModel: "FLEX_START", runDuration: { maxRunDuration: "4h" } };
-        const stack = await running(job);
+        const stack = await running(job, { behaviour: { showInitiator: false } });
         const { createTime } = stack.outputs();
         end(stack.emulator);
 

@@ -46,7 +46,7 @@ test("the token and the location are in the state before anything is submitted, 
     await stack.up({ train: tpu() });
 
     expect([names(stack), claim.outputs.locations]).toEqual([[claim.id], [LOCATION]]);
-    expect(stack.emulator.nodes()[0].labels).toEqual({ "pulumi-claim": claim.id.slice(-12) });
+    expect(stack.emulator.nodes()[0].labels).toEqual({ "pulumi-claim": claim.id.slice(-12), "pulumi-stack": "test" });
 });
 
 describe.each([
@@ -203,7 +203,7 @@ describe("someone else's request", () => {
         stack.onCall = ({ method }) => method === "createQueuedResource" && stack.createElsewhere("q", { spot: {} });
 
         expect((await stack.up(program)).error).toContain("already exists");
-        expect(stack.outputs()).toBeUndefined();
+        expect([stack.outputs().state, (await stack.destroy()).error, names(stack)]).toEqual(["DELETED", "", ["q"]]);
     });
 
     test.each([{ queuedResourceId: "q" }, {}])("that reuses the name of ours survives destroy (%j)", async (args) => {

@@ -26,7 +26,9 @@ const fields = writableFields(messageType("QueuedResource"));
 const hasRule = (path) => {
     const field = ruleFor(path).field.join(".");
     const [, nodeField] = /(?:^|\.)node\.(.*)/.exec(field) ?? [];
-    return nodeField ? nodeField in NODE_RULES : field.replace(/^(tpu\.nodeSpec|zones)\.0\./, "") in REQUEST_RULES;
+    return nodeField
+        ? nodeField in NODE_RULES
+        : field.replace(/^(tpu\.nodeSpec|zones|fallbacks)\.0\./, "") in REQUEST_RULES;
 };
 
 test("the walk finds the request's fields", () => {

@@ -39,7 +39,8 @@ function programWith(path, value) {
         for (const inner of required) set(own, [...holder, inner.key], valuesOf(inner)[0]);
     }
     set(own, path, value);
-    const node = path.includes("acceleratorConfig") ? { runtimeVersion: NODE.runtimeVersion } : NODE;
+    const node =
+        path.includes("acceleratorConfig") && path[0] !== "fallbacks" ? { runtimeVersion: NODE.runtimeVersion } : NODE;
     const slice = path[0] === "tpu" ? { node: undefined, tpu: { nodeSpec: [{ node }] } } : { node };
     const zone = path[0] === "zones" ? undefined : "us-east5-b";
     return tpu(merge({}, { project: "my-project", zone, spot: false, skipPreflight: true, ...slice }, own));
@@ -47,7 +48,7 @@ function programWith(path, value) {
 
 /** Where in a create the field belongs. */
 function wirePath(path) {
-    const inner = path.slice({ tpu: 3, zones: 2 }[path[0]] ?? 0);
+    const inner = path.slice({ tpu: 3, zones: 2, fallbacks: 2 }[path[0]] ?? 0);
     if (["project", "zone", "queuedResourceId"].includes(inner[0])) return inner;
     if (TERM_KEYS.includes(inner[0])) return ["body", ...inner];
     return [
@@ -60,7 +61,7 @@ function wirePath(path) {
 }
 
 const steersProvider = ({ path, field }) =>
-    field.change === "setting" && path.length === 1 && !TERM_KEYS.includes(path[0]);
+    field.change === "setting" && path.length === (path[0] === "fallbacks" ? 3 : 1) && !TERM_KEYS.includes(path[0]);
 
 const cases = leafArguments()
     .filter((argument) => !steersProvider(argument))
@@ -84,7 +85,8 @@ test.each(cases)("$name is sent as $value", async ({ path, value }) => {
     const run = await stack.up({ train: programWith(path, value) });
 
     // The emulator may refuse a value, or a field that is newer than it is. What counts is that the value arrived.
-    const create = stack.emulator.calls().find(({ method }) => method === "CreateQueuedResource");
+    const isWanted = ({ queuedResourceId }) => queuedResourceId.endsWith("-f1") === (path[0] === "fallbacks");
+    const create = stack.emulator.calls().find((call) => call.method === "CreateQueuedResource" && isWanted(call));
     expect(create ? "" : `Nothing was submitted. ${run.error}`).toBe("");
     const [, project, , zone] = create.name.split("/");
     const queuedResourceId = stack.emulator.submissions()[0]?.name.split("/").at(-1);

@@ -283,6 +283,7 @@ export class Stack {
             project,
             zone,
             zones,
+            fallbackCount: Array.isArray(args.fallbacks) ? args.fallbacks.length : args.fallbacks,
             queuedResourceId,
             ...defaults,
             __program: facts("claim"),

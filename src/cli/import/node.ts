@@ -9,7 +9,7 @@ import pick from "lodash/pick";
 import set from "lodash/set";
 import { isSet } from "../../client/requests";
 import type { NodeFields } from "../../client/types";
-import { CLAIM_LABEL } from "../../schema/contract";
+import { CLAIM_LABEL, STACK_LABEL } from "../../schema/contract";
 import type { Props } from "../../schema/contract";
 import { NODE_RULES } from "../../schema/fields";
 import type { Change } from "../../schema/fields";
@@ -43,7 +43,7 @@ export function immutablesOf(echo: NodeFields = {}): Props {
 export function inPlaceOf(node: NodeFields): NodeFields {
     return {
         description: node.description,
-        labels: omit(node.labels, CLAIM_LABEL),
+        labels: omit(node.labels, CLAIM_LABEL, STACK_LABEL),
         metadata: omit(node.metadata, "ssh-keys"),
         tags: node.tags ?? [],
         dataDisks: (node.dataDisks ?? []).map((disk) => ({

@@ -5,7 +5,7 @@ import { idOf, locationOf } from "../../client/names";
 import { stateOf } from "../../client/requests";
 import { couldNot, died, joined, nameTaken, takenOver, unproven } from "../rules/messages";
 import { recordOf, unanswered, type Evidence } from "../rules/ownership";
-import type { Plan } from "../rules/plan";
+import { withStackLabel, type Plan } from "../rules/plan";
 import { isDead, isIn, type Observation } from "../rules/readiness";
 import { MINUTE_MS } from "../rules/settings";
 import type { Context } from "./context";
@@ -78,12 +78,14 @@ export class Candidate {
         return this.givesUp || Date.now() >= this.joinedMs + SUBMIT_PATIENCE_MS * config.pollScale;
     }
 
-    private async submit({ api }: Context): Promise<void> {
+    private async submit({ api, program }: Context): Promise<void> {
         const { name, body } = this.plan;
-        const answer = await api.createRequest(name, body, this.requestId).catch((error: unknown) => {
-            if (!(error instanceof Failure)) throw error;
-            return error;
-        });
+        const answer = await api
+            .createRequest(name, withStackLabel(body, program.urn), this.requestId)
+            .catch((error: unknown) => {
+                if (!(error instanceof Failure)) throw error;
+                return error;
+            });
         const refused = answer instanceof Failure;
         this.sent = { atMs: Date.now(), looks: 0, ...(refused ? { refusal: answer } : { operation: answer.name }) };
         this.mayHaveArrived ||= refused && answer.mayHaveApplied;

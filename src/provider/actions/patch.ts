@@ -1,11 +1,13 @@
+import isEmpty from "lodash/isEmpty";
 import pLimit from "p-limit";
 import { Failure, failureOf, isTransient } from "../../client/failure";
 import { idOf } from "../../client/names";
-import type { Operation } from "../../client/types";
-import { nodeFieldsOf, patchFor } from "../rules/inPlace";
+import type { Node, Operation } from "../../client/types";
+import { STACK_LABEL } from "../../schema/contract";
+import { CLAIM_ENTRY, entryId, nodeFieldsOf, patchFor } from "../rules/inPlace";
 import { couldNot, subject, takenOver } from "../rules/messages";
 import type { Evidence } from "../rules/ownership";
-import type { Plan } from "../rules/plan";
+import { stackLabel, type Plan } from "../rules/plan";
 import { hasAllNodes, isGranted } from "../rules/readiness";
 import { HOUR_MS } from "../rules/settings";
 import type { RequestRecord } from "../rules/state";
@@ -56,6 +58,15 @@ export async function patchNodes(
         if (error) throw error;
     }
 
+    /** The stack's label follows an adoption, and outlives a patch of labels that the node does not show. */
+    function patchOf(live: Node): ReturnType<typeof patchFor> {
+        const wanted = nodeFieldsOf(plan, idOf(live.name));
+        const hasLabel = live.labels?.[STACK_LABEL] !== undefined;
+        const label = hasLabel || isEmpty(live.labels) ? stackLabel(context.program.urn, wanted.labels) : {};
+        const more = hasLabel && entries.has(CLAIM_ENTRY) ? [entryId("labels", STACK_LABEL)] : [];
+        return patchFor(live, { ...wanted, labels: { ...label, ...wanted.labels } }, new Set([...entries, ...more]));
+    }
+
     async function round({ api }: Context): Promise<void> {
         await forEach([...underWay], ([key, operation]) => follow(key, api.getOperation(operation)));
         if (underWay.size > 0) return report(`Updating ${underWay.size} nodes`);
@@ -71,7 +82,7 @@ export async function patchNodes(
         const patches = seen.nodes
             .map((live) => ({
                 key: `${live.name} ${live.id}`,
-                ...patchFor(live, nodeFieldsOf(plan, idOf(live.name)), entries),
+                ...patchOf(live),
             }))
             .filter(({ key, paths }) => paths.length > 0 && !patched.has(key));
         done = patches.length === 0;

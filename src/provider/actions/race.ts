@@ -1,15 +1,18 @@
 /** The requests of one resource during a create or an update: which there are, and which may still be submitted. */
+import sortBy from "lodash/sortBy";
 import union from "lodash/union";
 import { Failure } from "../../client/failure";
 import { locationOf, zoneOf } from "../../client/names";
+import { STACK_LABEL } from "../../schema/contract";
+import { timeMs } from "../../schema/values";
 import { namesUnder } from "../rules/claim";
 import { adoptionFit, changedFields, contradictions, differencesFromEcho } from "../rules/immutables";
 import { changedEntryIds, entryId, entryIds } from "../rules/inPlace";
 import { adoptionMismatch, explained, nameTaken, subject } from "../rules/messages";
-import type { Evidence } from "../rules/ownership";
+import { tokensShown, type Evidence } from "../rules/ownership";
 import type { Plan } from "../rules/plan";
 import { byProgress, isDead, isGranted, runningSlices, type Observation } from "../rules/readiness";
-import { isFinished } from "../rules/settings";
+import { isFinished, joinMs } from "../rules/settings";
 import type { Inputs, RequestRecord } from "../rules/state";
 import { Candidate } from "./candidate";
 import type { Context } from "./context";
@@ -35,19 +38,31 @@ export class Race {
             this.obstacles.set(location, new Failure("other", unlistable[location] ?? `The claim lacks ${location}.`));
     }
 
-    /** Those that have not dropped out. */
+    /** Those that have not dropped out, in order of preference. */
     get running(): Candidate[] {
-        return this.candidates.filter(({ failure }) => !failure);
+        return sortBy(
+            this.candidates.filter(({ failure }) => !failure),
+            ({ plan }) => this.plans.indexOf(plan),
+        );
     }
 
     get leader(): Candidate | undefined {
         return this.candidates.toSorted((a, b) => byProgress(a.seen, b.seen) || +!a.record - +!b.record)[0];
     }
 
-    /** The plans that can be submitted now. None is while a request has been granted. */
-    get due(): Plan[] {
+    /** The plans that are still to be submitted. None is while a request has been granted. */
+    get waiting(): Plan[] {
         const isOpen = (plan: Plan): boolean => !this.obstacleTo(plan) && !this.has(plan.name);
         return this.running.some(({ seen }) => isGranted(seen)) ? [] : this.plans.filter(isOpen);
+    }
+
+    /** Those of them whose time has come, or before which every choice has failed. */
+    get due(): Plan[] {
+        const { waiting, running, inputs, evidence } = this;
+        const first = Math.min(...[...waiting, ...running.map(({ plan }) => plan)].map(({ choice = 0 }) => choice));
+        return waiting.filter(
+            ({ choice }) => choice === first || joinMs(inputs.args, evidence.history, choice) <= Date.now(),
+        );
     }
 
     obstacleTo({ name }: Plan): Failure | undefined {
@@ -59,6 +74,9 @@ export class Race {
         const { history } = this.evidence;
         const found = await Promise.all(history.unsearched.map((location) => this.read(context, location)));
         const examined = await Promise.all(found.flat().map((seen) => examine(context, this.inputs.claim, seen)));
+        // A dead request stands in the way of the one that the program asks for, however it has left the state.
+        for (const it of examined)
+            it.isLeftOver ||= isDead(it.seen) && this.plans.some(({ name }) => name === it.seen.name);
         await allOrFail(examined.map(async (it) => this.take(context, it) || cancelUntracked(context, it)));
         history.unsearched = history.unsearched.filter((location) => this.obstacles.has(location));
     }
@@ -112,11 +130,13 @@ export class Race {
             "info",
             `${subject(name)} ${owner === "ours" ? "is left from an interrupted run, and is carried on" : "is adopted"}.`,
         );
-        if (args.adopt) Object.assign(history, { adoptedMs: Date.now(), formerTokens: undefined });
+        if (args.adopt) Object.assign(history, { adoptedMs: Date.now(), formerTokens: tokensShown(seen) });
         const changed = (sent.length > 0 ? sent : [{ name, body: request }]).flatMap((it) => changedEntryIds(it, plan));
-        // The echo may also show the `ssh-keys` that gcloud has added.
-        const isOurs = (id: string): boolean => id !== entryId("metadata", "ssh-keys") || entryIds(plan).includes(id);
+        // The echo also shows the stack's label, and the `ssh-keys` that gcloud may have added.
+        const undeclared = [entryId("metadata", "ssh-keys"), entryId("labels", STACK_LABEL)];
+        const isOurs = (id: string): boolean => !undeclared.includes(id) || entryIds(plan).includes(id);
         history.pendingEntries = union(history.pendingEntries, args.adopt ? entryIds(plan) : changed.filter(isOurs));
+        history.queuedMs = Math.min(history.queuedMs ?? Date.now(), timeMs(request.createTime) ?? Infinity);
         this.candidates.push(new Candidate(plan, this.evidence, seen));
         return true;
     }

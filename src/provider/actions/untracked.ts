@@ -3,7 +3,7 @@ import type { ClaimFacts } from "../../schema/contract";
 import { untracked, unproven } from "../rules/messages";
 import { evidenceOf, ownerOf, recordOf, unanswered, type Evidence, type Owner } from "../rules/ownership";
 import { defaultsOf, plansFor, type Plan } from "../rules/plan";
-import { isDead, isRunning, type Observation } from "../rules/readiness";
+import { isDead, isIn, isRunning, type Observation } from "../rules/readiness";
 import { isReadable } from "../rules/stack";
 import { newHistory, type State } from "../rules/state";
 import type { Context } from "./context";
@@ -29,16 +29,21 @@ export async function examine(context: Context, claim: ClaimFacts, seen: Observa
         const plans = inputs.claim.id === claim.id ? plansFor(inputs.args, defaultsOf(inputs.claim)) : [];
         return plans.filter(({ name }) => name === seen.name).map((plan) => ({ plan, inputs }));
     });
-    // An update submits only until the TPU has run, and leaves no trace when it is killed.
-    const mayBeSent = claim.names[seen.name] && (!stack || killed.length > 0 || state?.history.ran === false);
-    const requestShowsLabel = state?.history.requestShowsLabel ?? false;
-    const evidence: Evidence = { claimIds: [claim.id], history: { ...newHistory(), requestShowsLabel } };
+    // A killed update leaves no trace, nor does a killed create once the pending creates are cleared.
+    const isAccountedFor =
+        !!state && !!stack && killed.length === 0 && (state.history.ran || state.records.length === 0);
+    const history = isAccountedFor
+        ? state.history
+        : { ...newHistory(), requestShowsLabel: !!state?.history.requestShowsLabel };
+    const mayBeSent = claim.names[seen.name] ? unanswered(seen.name) : undefined;
+    const record = isAccountedFor ? state.records.find(({ name }) => name === seen.name) : mayBeSent;
+    const evidence: Evidence = { claimIds: [claim.id], history };
     const others = [...context.states.values()].filter((other) => other !== state);
     const isHeld = [...others, ...(stack?.states ?? [])].some((other) => holds(other, seen));
     return {
         seen,
         evidence,
-        owner: isHeld ? "otherClaim" : ownerOf(seen, evidence, mayBeSent ? unanswered(seen.name) : undefined),
+        owner: isHeld ? "otherClaim" : ownerOf(seen, evidence, record),
         isLeftOver: killed.length > 0 || state !== undefined,
         sent: killed.every(({ inputs }) => isReadable(inputs)) ? killed.map(({ plan }) => plan) : [],
     };
@@ -51,7 +56,8 @@ export async function cancelUntracked(
 ): Promise<void> {
     if (owner === "unproven") throw unproven(seen.name);
     const guard = (now: Observation): void => {
-        if (isRunning(now) || (!isDead(now) && (!isLeftOver || context.program.retained))) throw untracked(now);
+        const mayGo = isIn(now, "failed", "deleting") || (isLeftOver && (isDead(now) || !context.program.retained));
+        if (isRunning(now) || !mayGo) throw untracked(now);
     };
     if (owner === "ours")
         await remove(context, recordOf(seen), evidence, context.config.deleteUntracked ? undefined : guard);

@@ -9,8 +9,16 @@ import { isTransient } from "../../client/failure";
 import { zoneOf } from "../../client/names";
 import { workersOf } from "../../client/workers";
 import { condition } from "../rules/messages";
+import type { Plan } from "../rules/plan";
 import { hasAddresses, isDead, isGranted, isIn } from "../rules/readiness";
-import { defaultQueueDeadline, MINUTE_MS, PROVISIONING_LIMIT_MS, queueLimitMs, settingsOf } from "../rules/settings";
+import {
+    defaultQueueDeadline,
+    joinMs,
+    MINUTE_MS,
+    PROVISIONING_LIMIT_MS,
+    queueLimitMs,
+    settingsOf,
+} from "../rules/settings";
 import { Candidate } from "./candidate";
 import type { Context } from "./context";
 import { poll, progressReporter, type Ending, type Verdict } from "./poll";
@@ -32,6 +40,8 @@ export interface Known {
 const isUnreadable = ({ setbacks }: Candidate): boolean =>
     setbacks.filter((it) => !isTransient(it)).length >= MOST_DENIALS;
 
+const labelOf = ({ name, choice }: Plan): string => zoneOf(name) + (choice ? ` (fallback ${choice})` : "");
+
 function describe(context: Context, { seen, setbacks: [setback] }: Candidate): string {
     const state = seen.request ? condition(seen) : "Submitting";
     return setback ? `${state}; trying again after ${context.scrub(setback.message)}` : state;
@@ -44,7 +54,9 @@ export async function waitForGrant(
 ): Promise<{ ending: Ending; winner?: Candidate }> {
     const startMs = Date.now();
     const limitMs = queueLimitMs(context.program);
-    const { waitFor } = settingsOf(race.inputs.args);
+    const { args } = race.inputs;
+    const { history } = race.evidence;
+    const { waitFor } = settingsOf(args);
     const report = progressReporter(context);
     const grantedMs = new Map<Candidate, number>();
     const settledMs = ({ changedMs }: Candidate): number => changedMs + SETTLE_MS * context.config.pollScale;
@@ -60,18 +72,22 @@ export async function waitForGrant(
 
     async function round(context: Context): Promise<void> {
         if (Date.now() > startMs) await race.search(context);
+        history.queuedMs ??= Date.now();
+        history.waitedUntilMs = Date.now();
         race.candidates.push(...race.due.map((plan) => new Candidate(plan, race.evidence)));
         const before = race.running;
+        // A wait must not run out on the word of a list.
+        if (Date.now() >= verdict().deadlineMs) for (const candidate of before) candidate.distrustLists();
         await Promise.all(before.map((candidate) => candidate.advance(context)));
         for (const candidate of before) {
             const { seen, failure } = candidate;
             if (isGranted(seen) && !grantedMs.has(candidate)) grantedMs.set(candidate, Date.now());
             if (!failure || race.running.length + race.due.length === 0) continue;
-            context.say("warning", `${zoneOf(seen.name)} drops out of the race. ${failure.message}`);
+            context.say("warning", `${labelOf(candidate.plan)} drops out of the race. ${failure.message}`);
             // It was just read as ours. It holds quota, and may have slices that run. The race's end sees it gone.
             if (seen.request && isDead(seen)) await context.api.deleteRequest(seen.name, true).catch(() => undefined);
         }
-        const zone = ({ plan }: Candidate): string => (race.candidates.length > 1 ? `${zoneOf(plan.name)}: ` : "");
+        const zone = ({ plan }: Candidate): string => (race.candidates.length > 1 ? `${labelOf(plan)}: ` : "");
         report(
             (race.running.length > 0 ? race.running : before).map((it) => zone(it) + describe(context, it)).join(", "),
         );
@@ -82,7 +98,8 @@ export async function waitForGrant(
         const granted = grantedMs.get(candidate);
         if (isIn(seen, "incomplete")) return settledMs(candidate);
         if (granted !== undefined && !isIn(seen, "queued")) return granted + PROVISIONING_LIMIT_MS;
-        return limitMs ? startMs + limitMs : defaultQueueDeadline(seen.request ?? plan.body, startMs);
+        const fromMs = Math.max(startMs, joinMs(args, history, plan.choice));
+        return limitMs ? startMs + limitMs : defaultQueueDeadline(seen.request ?? plan.body, fromMs);
     }
 
     const isParked = (): boolean =>
@@ -94,7 +111,9 @@ export async function waitForGrant(
 
     function verdict(): Verdict {
         const { running, due } = race;
-        const deadlines = [...running, ...due.map((plan) => new Candidate(plan, race.evidence))].map(deadlineOf);
+        const deadlines = [...running, ...race.waiting.map((plan) => new Candidate(plan, race.evidence))].map(
+            deadlineOf,
+        );
         return {
             // A loser that does not show yet could not be cancelled.
             done: running.some(hasWon)

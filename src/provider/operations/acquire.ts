@@ -10,7 +10,7 @@ import { remove } from "../actions/remove";
 import { waitForGrant, type Known } from "../actions/wait";
 import * as messages from "../rules/messages";
 import { hasAllNodes, isDead, isIn } from "../rules/readiness";
-import { isFinished, settingsOf } from "../rules/settings";
+import { isFinished, runEndMs, settingsOf } from "../rules/settings";
 import type { State } from "../rules/state";
 import { statusOf } from "../rules/status";
 
@@ -57,7 +57,9 @@ async function awaitWinner(context: Context, race: Race, known: Known): Promise<
     // A TPU that has run is waiting for a slice's repair, not for the queue, and is never given up for that.
     if (ending !== "timeout" || settingsOf(race.inputs.args).onTimeout === "keep" || race.evidence.history.ran)
         throw messages.joined(
-            ending === "done" && reasons.length > 1 && "No zone granted the request.",
+            ending === "done" &&
+                reasons.length > 1 &&
+                (race.inputs.args.fallbacks ? "No choice was granted." : "No zone granted the request."),
             ...reasons,
             nextStep(race),
         );
@@ -87,6 +89,7 @@ async function run(context: Context, race: Race, known: Known): Promise<void> {
     race.candidates = [winner];
     race.plans = [winner.plan];
     history.ran ||= isIn(winner.seen, "ready") || settingsOf(inputs.args).waitFor === "active";
+    if (history.ran) history.runEndMs ??= runEndMs(winner.plan.body, winner.seen);
     // While the request is queued there is no node to patch, and the entries stay pending in the state.
     const mustPatch = hasAllNodes(winner.seen) && history.pendingEntries.length > 0;
     if (mustPatch || race.losers.length > 0) {
@@ -114,7 +117,12 @@ export async function acquire(context: Context, race: Race, earlier?: State, kno
     const others = [...candidates.flatMap((other) => (other !== leader && other.record) || []), ...losers];
     if (!leader || (!leader.record && others.length === 0)) return { failure: failure ?? new Failure("other", "") };
     const { seen, record = { name: seen.name, createTime: "" } } = leader;
-    const status = statusOf(seen, context.scrub, earlier?.status.name === seen.name ? earlier.status.createTime : "");
+    const status = statusOf(
+        seen,
+        context.scrub,
+        earlier?.status.name === seen.name ? earlier.status.createTime : "",
+        leader.plan.body,
+    );
     const state = { inputs, status, records: [record, ...others], history: evidence.history };
     context.states.set(inputs.claim.id, state);
     return failure ? { state, failure } : { state };

@@ -26,7 +26,7 @@ function inputFaults(context: Context, args: Props, claim: ClaimFacts): string[]
     // Conflicts are sought for each zone and spec, which a list that is past its limit would make slow.
     const oversized = shape.some(
         ({ path }) =>
-            ["zones", "nodeSpec", "dataDisks"].includes(String(path.at(-1))) &&
+            ["zones", "fallbacks", "nodeSpec", "dataDisks"].includes(String(path.at(-1))) &&
             size(get(args, path) as unknown[]) > MAX_ZONES,
     );
     const timeouts = Object.entries(context.program.customTimeouts ?? {})
@@ -37,10 +37,10 @@ function inputFaults(context: Context, args: Props, claim: ClaimFacts): string[]
 
 /** `--target` may have skipped the claim. A request in a place that the claim lacks could leak. */
 function claimFaults(context: Context, args: Args, claim: ClaimFacts, plans: Plan[]): string[] {
-    const lacking = (isKnown(claim) ? plans : []).flatMap(({ name }) => {
+    const lacking = (isKnown(claim) ? plans : []).flatMap(({ name, choice }) => {
         if (locationOf(name) in claim.unlistable) return [];
         if (!claim.locations.includes(locationOf(name))) return locationOf(name);
-        return args.queuedResourceId && !(name in claim.names) ? name : [];
+        return (args.queuedResourceId || choice) && !(name in claim.names) ? name : [];
     });
     const fix = `With --target, name both: --target '**tpu:*::${nameIn(context.program.urn)}'.`;
     return lacking.length > 0 ? [`The claim of this resource has not recorded ${lacking.join(", ")}. ${fix}`] : [];
@@ -80,7 +80,7 @@ async function forcedReplaceFaults(context: Context, args: Args, plans: Plan[], 
 export async function check(context: Context, olds: Props, news: Props): Promise<string[]> {
     const claim = claimOf(news.__claim);
     const faults = inputFaults(context, argumentsOf(news), claim);
-    const { args, partial } = faults.length > 0 ? { args: undefined, partial: true } : whatIsKnown(news, undefined);
+    const { args, partial } = faults.length > 0 ? { args: undefined, partial: true } : whatIsKnown(news);
     if (!args) return faults;
     const defaults = defaultsOf(claim);
     const plans = plansFor(args, defaults);

@@ -30,7 +30,7 @@ export async function diffClaim(context: Context, id: string, olds: Props, news:
     if (!isKnown(news) || defaultsInUse(news).some(({ key }) => olds[key] !== news[key])) return true;
     if (!isDeepStrictEqual(storedFacts(programOf(olds)), storedFacts(context.program))) return true;
     const { locations, unlistable, names } = claimOf(olds);
-    const wanted = placesOf(news);
+    const wanted = placesOf(news, id);
     const changes = wanted.locations.map(async (location) =>
         locations.includes(location)
             ? wanted.ids.some((id) => !(requestName(location, id) in names))
@@ -45,7 +45,7 @@ export async function recordClaim(
     claim: ClaimFacts,
     inputs: Props,
 ): Promise<Pick<ClaimFacts, "locations" | "unlistable" | "names">> {
-    const { locations: wanted, ids } = placesOf(inputs);
+    const { locations: wanted, ids } = placesOf(inputs, claim.id);
     const recorded = {
         locations: claim.locations,
         unlistable: {} as Record<string, string>,

@@ -19,8 +19,11 @@ export async function create(context: Context, inputs: Inputs): Promise<Outcome>
         unsearched: claim.locations,
         requestShowsLabel: !!replaced?.history.requestShowsLabel,
     };
-    const outcome = await acquire(context, new Race(inputs, plans, { claimIds: [claim.id], history }));
-    if (outcome.state || !replaced || !plans[0]) return outcome;
-    const status = statusOf({ name: plans[0].name, nodes: [] }, context.scrub);
+    const race = new Race(inputs, plans, { claimIds: [claim.id], history });
+    const outcome = await acquire(context, race);
+    // A create that lost its name to a stranger leaves one too, by which the claim knows that the request is not its own.
+    const isNameLost = race.candidates.some(({ seen }) => seen.owner === "stranger");
+    if (outcome.state || !(replaced ?? isNameLost) || !plans[0]) return outcome;
+    const status = statusOf({ name: plans[0].name, nodes: [] }, context.scrub, "", plans[0].body);
     return { ...outcome, state: { inputs, status, records: [], history } };
 }

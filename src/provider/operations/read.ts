@@ -6,7 +6,7 @@ import { Edit } from "../rules/edit";
 import { takenOver, unusable } from "../rules/messages";
 import { evidenceOf, recordOf } from "../rules/ownership";
 import { isIn } from "../rules/readiness";
-import { isFinished } from "../rules/settings";
+import { isFinished, runEndMs } from "../rules/settings";
 import type { RequestRecord, State } from "../rules/state";
 import { statusOf } from "../rules/status";
 
@@ -28,9 +28,10 @@ export async function read(context: Context, state: State): Promise<{ state: Sta
     });
 
     const [plan] = new Edit(state, inputs.args, inputs.claim).plansOf(leader.name);
+    if (plan && isIn(leader, "ready")) history.runEndMs ??= runEndMs(plan.body, leader);
     const isSettled = plan && isIn(leader, "ready") && history.pendingEntries.length === 0;
     const props = isSettled ? withDrift(inputs.props, plan, leader.nodes, history.nodesShow) : inputs.props;
-    const refreshed = statusOf(leader, context.scrub, leader.name === status.name ? status.createTime : "");
+    const refreshed = statusOf(leader, context.scrub, leader.name === status.name ? status.createTime : "", plan?.body);
     return {
         state: { inputs: { ...inputs, props }, status: refreshed, records, history },
         drifted: !isDeepStrictEqual(props, inputs.props),

@@ -6,6 +6,7 @@ import { allOrFail } from "../actions/poll";
 import { Race } from "../actions/race";
 import { remove } from "../actions/remove";
 import { Edit } from "../rules/edit";
+import { choiceOf } from "../rules/fallbacks";
 import { CLAIM_ENTRY, entryIds } from "../rules/inPlace";
 import { died, joined, NEXT_UP_REPLACES } from "../rules/messages";
 import { evidenceOf, recordOf, tokenOf } from "../rules/ownership";
@@ -34,6 +35,8 @@ export async function update(context: Context, state: State, inputs: Inputs): Pr
         allOrFail(unwanted.filter(({ request }) => request).map((seen) => remove(context, recordFor(seen), evidence)));
 
     const edit = new Edit(state, args, claim);
+    const lastChoice = Math.max(...observations.map(({ name }) => choiceOf(name, state.inputs.args, history.slots)));
+    Object.assign(history, { slots: edit.defaults.slots, abridged: undefined });
     const addPending = (entries: string[]): void =>
         void (history.pendingEntries = union(history.pendingEntries, entries));
     addPending(observations.flatMap(({ name }) => edit.changedEntries(name)));
@@ -44,7 +47,7 @@ export async function update(context: Context, state: State, inputs: Inputs): Pr
 
     if (isFinished(args, leader, history)) {
         await removeAll(observations.slice(1));
-        const ended = statusOf(leader, context.scrub, status.createTime);
+        const ended = statusOf(leader, context.scrub, status.createTime, edit.plansOf(leader.name)[1]?.body);
         return { state: { inputs, status: ended, records: [recordFor(leader)], history: { ...history, ran: true } } };
     }
     // It died since the diff. Only a replace, which a preview shows and dependents follow, may give it up.
@@ -64,6 +67,7 @@ export async function update(context: Context, state: State, inputs: Inputs): Pr
     if (!history.ran) {
         await removeAll(unwanted);
         history.unsearched = claim.locations;
+        if (isDead(leader)) history.reachedChoice = Math.max(lastChoice, history.reachedChoice ?? 0) + 1;
         if (wanted.length === 0) Object.assign(history, { adoptedMs: 0, pendingEntries: [], formerTokens: [] });
         return acquire(context, race, wanted.some(({ name }) => name === status.name) ? state : undefined);
     }

@@ -12,6 +12,7 @@ import { deleteRequests } from "../operations/delete";
 import { diff } from "../operations/diff";
 import { read } from "../operations/read";
 import { update } from "../operations/update";
+import { saveAbridged } from "../rules/abridged";
 import { newClaimId, secretNameFaults, withDefaultsKept } from "../rules/claim";
 import { explained } from "../rules/messages";
 import { withSecretsWrapped } from "../rules/secrets";
@@ -22,6 +23,17 @@ export type Provider = Required<Omit<dynamic.ResourceProvider<Props, Props>, "co
 /** With a property named, the engine would print that input's whole value, metadata included. */
 const failures = (context: Context, faults: string[]): dynamic.CheckFailure[] =>
     faults.map((fault) => ({ property: "", reason: context.mask(fault) }));
+
+/** An error travels in a gRPC trailer, which may hold only 8 KB. */
+const TRAILER_BYTES = 7500;
+
+/** The trailer has the state and two copies of the message in base 64, and a third copy beside them. */
+function shortened(context: Context, message: string, state: Props = {}): string {
+    const most = Math.max((3 * TRAILER_BYTES - 4 * JSON.stringify(state).length) / 11, 400);
+    if (message.length <= most) return message;
+    context.say("warning", message);
+    return `${message.slice(0, most / 2 - 30)}\n[The warning above has the whole text.]\n${message.slice(30 - most / 2)}`;
+}
 
 export function createProviders(host: Host): { queuedResource: Provider; claim: Provider } {
     const { config } = host;
@@ -44,20 +56,23 @@ export function createProviders(host: Host): { queuedResource: Provider; claim: 
                     ? explained(error, "A call to the TPU API failed with", context.scrub)
                     : (error as Error);
             // Beside handing the message to the engine, the SDK may print `${error}: ${error.stack}`.
-            throw Object.assign(shown, { toString: () => "pulumi-tpu", stack: "a step failed" });
+            throw Object.assign(shown, {
+                message: shortened(context, shown.message),
+                toString: () => "pulumi-tpu",
+                stack: "a step failed",
+            });
         } finally {
             await host.flush();
         }
     }
 
     /** An error with `id`, `properties` and `reasons` is recorded in the state. */
-    function result({ state, failure }: Outcome): { id: string; outs: Props } {
-        const saved = state && { id: state.status.queuedResourceId, outs: saveState(state, config) };
-        if (saved && !failure) return saved;
-        throw Object.assign(
-            failure as Failure,
-            saved && { id: saved.id, properties: saved.outs, reasons: [failure?.message] },
-        );
+    function result(context: Context, { state, failure }: Outcome): { id: string; outs: Props } {
+        if (!failure) return { id: state.status.queuedResourceId, outs: saveState(state, config) };
+        if (!state) throw failure;
+        const recorded = { id: state.status.queuedResourceId, properties: saveAbridged(state, config) };
+        const message = shortened(context, failure.message, recorded.properties);
+        throw Object.assign(failure, { ...recorded, message, reasons: [message] });
     }
 
     const queuedResource: Provider = {
@@ -73,9 +88,14 @@ export function createProviders(host: Host): { queuedResource: Provider; claim: 
                 const changes = { same: false, update: undefined, resume: true, replace: true }[action];
                 return { changes, replaces: fields, deleteBeforeReplace: true };
             }),
-        create: (news) => step([news], undefined, (context) => create(context, openInputs(news)).then(result)),
+        create: (news) =>
+            step([news], undefined, (context) =>
+                create(context, openInputs(news)).then((outcome) => result(context, outcome)),
+            ),
         update: (_, olds, news) =>
-            step([news], olds, (context) => update(context, openState(olds), openInputs(news)).then(result)),
+            step([news], olds, (context) =>
+                update(context, openState(olds), openInputs(news)).then((outcome) => result(context, outcome)),
+            ),
         read: (id, olds = {}) =>
             step([], olds, async (context) => {
                 const found = await read(context, openState(olds));

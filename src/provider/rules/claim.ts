@@ -3,13 +3,15 @@
  * The engine forgets a create that was killed; the claim's token, locations and names are how its request is found again.
  */
 import { randomBytes } from "node:crypto";
+import range from "lodash/range";
 import union from "lodash/union";
 import { locationName, locationOf, requestName } from "../../client/names";
 import type { ClaimFacts, ProgramFacts, Props } from "../../schema/contract";
 import { formatPath } from "../../schema/json";
-import { argumentsOf, MAX_ZONES, tryParse } from "../../schema/schema";
+import { argumentsOf, MAX_FALLBACKS, MAX_ZONES, tryParse } from "../../schema/schema";
 import { candidatesOf, mayBeGiven } from "../../schema/sources";
 import * as values from "../../schema/values";
+import { withSlot } from "./fallbacks";
 
 const DEFAULTS = [
     { key: "defaultProject", schema: values.project, declaredBy: ["project"] },
@@ -48,14 +50,15 @@ export const secretNameFaults = ({ secretPaths = [] }: ProgramFacts): string[] =
         );
 
 /** Where a claim's inputs ask for a request. Malformed values are passed over: the resource's check reports them. */
-export function placesOf(inputs: Props): { locations: string[]; ids: string[] } {
+export function placesOf(inputs: Props, claimId: string): { locations: string[]; ids: string[] } {
     const args = argumentsOf(inputs);
     const project = tryParse(values.project, mayBeGiven(args.project) ? args.project : args.defaultProject);
     const zones = candidatesOf(args, args.defaultZone as string).flatMap(({ zone }) => zone ?? []);
     const id = tryParse(values.resourceId, args.queuedResourceId);
+    const count = Math.min(Number(args.fallbackCount) || 0, MAX_FALLBACKS);
     return {
         locations: project && zones.length <= MAX_ZONES ? zones.map((zone) => locationName(project, zone)) : [],
-        ids: id ? [id] : [],
+        ids: [...(id ? [id] : []), ...range(1, count + 1).map((slot) => withSlot(id ?? claimId, slot))],
     };
 }
 

@@ -8,9 +8,10 @@ import type { RequestStatus } from "../../schema/outputs";
 import type { Args } from "../../schema/schema";
 import { whatIsKnown } from "../../schema/unknowns";
 import { Edit } from "./edit";
+import { choiceOf, choicesOf, delayMs } from "./fallbacks";
 import { entryId } from "./inPlace";
 import { situation } from "./messages";
-import { hasAllNodes, isDead, isGranted, isIn, type Observation } from "./readiness";
+import { hasAllNodes, isDead, isGranted, isIn, runningSlices, type Observation } from "./readiness";
 import { secretValues } from "./secrets";
 import { isFinished, queueLimitMs, settingsOf, storedFacts } from "./settings";
 import type { Inputs, State } from "./state";
@@ -30,12 +31,15 @@ export interface Decision {
 const SCRIPTS = ["startup-script", "startup-script-url"].map((key) => entryId("metadata", key));
 
 const steering = (args: Args, { program }: Inputs): unknown => [
-    settingsOf(args),
+    // With `runDuration`, the default of `onEnded` is not quite "keep".
+    [settingsOf(args), args.runDuration && args.onEnded],
     args.queueingPolicy,
     args.impersonateServiceAccount,
     queueLimitMs(program),
     storedFacts(program),
 ];
+
+const delays = (args: Args): number[] => choicesOf(args).map((choice) => delayMs(args, choice));
 
 const addresses = ({ nodes }: RequestStatus): unknown => nodes.map(({ id, workers }) => [id, workers]);
 
@@ -57,13 +61,24 @@ export function isUnfinished({ status, records, history }: State, leader: Observ
 /** The first observation is of the request that counts: the one that ran, or else the nearest to running. */
 export function decide(state: State, inputs: Inputs, observations: [Observation, ...Observation[]]): Decision {
     const [leader] = observations;
-    const before = state.inputs;
-    const granted = state.history.ran || isGranted(leader) || isDead(leader);
-    const known = whatIsKnown(inputs.props, granted ? zoneOf(leader.name) : undefined);
+    const { inputs: before, history, records } = state;
+    const granted = history.ran || isGranted(leader) || isDead(leader);
+    const choice = choiceOf(leader.name, before.args, history.slots);
+    const known = whatIsKnown(inputs.props, granted ? { zone: zoneOf(leader.name), choice } : undefined);
     const edit = known.args && new Edit(state, known.args, inputs.claim);
     const wholeEdit = known.partial ? undefined : edit;
 
-    const finished = isKnown(inputs.props.onEnded) && isFinished(known.args ?? before.args, leader, state.history);
+    const slots = edit ? edit.defaults.slots : history.slots;
+    const finished =
+        isKnown(inputs.props.onEnded) && isFinished(known.args ?? before.args, leader, { ...history, slots });
+    // A race whose candidates have all failed goes on with its next fallback.
+    const reached = Math.max(
+        ...records.map(({ name }) => choiceOf(name, before.args, history.slots)),
+        history.reachedChoice ?? 0,
+    );
+    const hasFailed = !history.ran && isIn(leader, "failed") && observations.every((seen) => runningSlices(seen) === 0);
+    if (hasFailed && reached < (wholeEdit?.args.fallbacks?.length ?? 0))
+        return { action: "resume", note: `${situation(leader)} The next fallback joins the race.` };
     if (isDead(leader) && !finished)
         return { action: "replace", fields: ["state"], note: `${situation(leader)} \`pulumi up\` replaces it.` };
 
@@ -82,7 +97,7 @@ export function decide(state: State, inputs: Inputs, observations: [Observation,
     const entries = counting.flatMap(({ name }) => wholeEdit.changedEntries(name));
     const warnings = [
         !finished &&
-            entries.some((id) => SCRIPTS.includes(id)) &&
+            entries.some((id) => SCRIPTS.includes(id) && !history.pendingEntries.includes(id)) &&
             "The changed startup script runs only at the next boot. To run it now, reset the TPU or use `pulumi up --replace`.",
         !granted &&
             !isDeepStrictEqual(before.args.queueingPolicy, wholeEdit.args.queueingPolicy) &&
@@ -92,11 +107,17 @@ export function decide(state: State, inputs: Inputs, observations: [Observation,
         !isKnown(inputs.program) ||
         entries.length > 0 ||
         changes.some((paths) => paths.length > 0) ||
-        (!granted && wholeEdit.changesRace) ||
+        (!granted && (wholeEdit.changesRace || !isDeepStrictEqual(delays(before.args), delays(wholeEdit.args)))) ||
         inputs.claim.id !== before.claim.id ||
         !isDeepStrictEqual(steering(before.args, before), steering(wholeEdit.args, inputs)) ||
         // Only an update rewrites the outputs, which hold the value in plain text.
         difference(secretValues(inputs.props), secretValues(before.props)).length > 0;
-    const action = isEdited ? "update" : isUnfinished(state, leader, wholeEdit.args) ? "resume" : "same";
+    const action = isEdited
+        ? history.abridged
+            ? "resume"
+            : "update"
+        : isUnfinished(state, leader, wholeEdit.args)
+          ? "resume"
+          : "same";
     return { action, note, warnings };
 }

@@ -8,7 +8,7 @@ import { specsOf } from "../../client/requests";
 import type { Node, NodeFields } from "../../client/types";
 import type { Props } from "../../schema/contract";
 import type { Path } from "../../schema/fields";
-import { candidatesOf, nodeField, specPaths } from "../../schema/sources";
+import { candidatesOf, sourceOf, specPaths } from "../../schema/sources";
 import { diskKey, diskMeaning, specIndexOf } from "./inPlace";
 import type { Plan } from "./plan";
 
@@ -43,10 +43,14 @@ function drifts(declared: NodeFields, live: Node, shown: string[]): [Path, unkno
 export function withDrift(inputs: Props, plan: Plan, nodes: Node[], shown: string[]): Props {
     const drifted = cloneDeep(inputs);
     const candidate = candidatesOf(inputs).find(({ zone }) => zone === zoneOf(plan.name)) ?? {};
+    const fallback = plan.choice ? ["fallbacks", plan.choice - 1] : undefined;
     for (const node of nodes) {
         const index = specIndexOf(plan, idOf(node.name));
         for (const [field, value] of drifts(specsOf(plan.body)[index]?.node ?? {}, node, shown)) {
-            const { path } = nodeField(inputs, specPaths(inputs)[index] ?? [], candidate, field);
+            const { path } = sourceOf(inputs, specPaths(inputs)[index] ?? [], { ...candidate, fallback }, [
+                "node",
+                ...field,
+            ]);
             if (value === undefined) unset(drifted, path);
             else set(drifted, path, value);
         }

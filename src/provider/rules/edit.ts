@@ -1,9 +1,11 @@
 /** What an edit of the program means for the requests in the state. It compares inputs, not the service's echo. */
 import difference from "lodash/difference";
+import union from "lodash/union";
 import xor from "lodash/xor";
 import { idOf, projectOf, zoneOf } from "../../client/names";
 import type { ClaimFacts } from "../../schema/contract";
 import type { Args } from "../../schema/schema";
+import { choicesOf, withoutSlot } from "./fallbacks";
 import { adoptionFit, changedFields } from "./immutables";
 import { changedEntryIds, entryIds } from "./inPlace";
 import { defaultsOf, plansFor, type Defaults, type Plan } from "./plan";
@@ -22,14 +24,16 @@ export class Edit {
         readonly args: Args,
         claim: ClaimFacts,
     ) {
-        const kept = { id: status.queuedResourceId, project: status.project, zone: status.zone };
+        const kept = { id: withoutSlot(status.queuedResourceId), project: status.project, zone: status.zone };
         const fresh = defaultsOf(claim);
         this.defaults = {
             id: (before.queuedResourceId ? fresh : kept).id,
             project: (before.project ? fresh : kept).project,
             zone: ((before.zone ?? before.zones) ? fresh : kept).zone,
         };
-        this.plansBefore = plansFor(before, kept);
+        this.plansBefore = plansFor(before, { ...kept, slots: history.slots });
+        if (before.fallbacks ?? args.fallbacks ?? history.slots)
+            this.defaults.slots = this.slotsFor(status.zone, history.slots ?? choicesOf(before));
         this.plans = plansFor(args, this.defaults);
         this.adopted = history.adoptedMs > 0;
     }
@@ -43,7 +47,9 @@ export class Edit {
             return [
                 ...(projectOf(other) === projectOf(name) ? [] : ["project"]),
                 ...(moved ? [this.args.zones ? "zones" : "zone"] : []),
-                ...(idOf(other) === idOf(name) ? [] : ["queuedResourceId"]),
+                ...(this.plans.some((plan) => idOf(plan.name) === idOf(name))
+                    ? []
+                    : [before?.choice ? "fallbacks" : "queuedResourceId"]),
             ];
         }
         const changed = changedFields(before, after);
@@ -61,9 +67,27 @@ export class Edit {
         return [...changedEntryIds(before, after), ...declared];
     }
 
-    /** Whether the race has gained or lost a candidate. */
+    /** Whether the race has gained or lost a candidate, or its order has changed. */
     get changesRace(): boolean {
-        return xor(...[this.plansBefore, this.plans].map((plans) => plans.map(({ name }) => name))).length > 0;
+        return (
+            xor(...[this.plansBefore, this.plans].map((plans) => plans.map((it) => `${it.choice} ${it.name}`))).length >
+            0
+        );
+    }
+
+    /** Each choice takes the slot of an earlier one that asked for the same in this zone, or else a free one. */
+    private slotsFor(zone: string, slotsBefore: number[]): number[] {
+        const choices = choicesOf(this.args);
+        const slots: (number | undefined)[] = choices.map(() => undefined);
+        for (const [index, slot] of slotsBefore.entries()) {
+            const before = this.plansBefore.find(({ name, choice }) => choice === index && zoneOf(name) === zone);
+            const plans = plansFor(this.args, { ...this.defaults, slots: choices.map(() => slot) });
+            const fits = plans.filter((plan) => plan.name === before?.name && changedFields(before, plan).length === 0);
+            const choice = fits.map(({ choice = 0 }) => choice).find((choice) => slots[choice] === undefined);
+            if (choice !== undefined) slots[choice] = slot;
+        }
+        const free = difference(union(slotsBefore, choices), slots) as number[];
+        return slots.map((slot) => slot ?? free.shift() ?? 0);
     }
 
     /** A request's plan before the edit, and after. */

@@ -5,8 +5,9 @@ import { idOf } from "../../client/names";
 import { compareTimes, specsOf } from "../../client/requests";
 import type { NodeFields } from "../../client/types";
 import { CLAIM_LABEL } from "../../schema/contract";
+import { withoutSlot } from "./fallbacks";
 import { CLAIM_ENTRY } from "./inPlace";
-import type { Observation } from "./readiness";
+import { mayHaveNodes, type Observation } from "./readiness";
 import type { History, RequestRecord, State } from "./state";
 
 export type Owner = "ours" | "otherClaim" | "stranger" | "unproven";
@@ -25,10 +26,10 @@ export const evidenceOf = ({ inputs, history }: State, claimId = inputs.claim.id
     history,
 });
 
-export const recordOf = ({ name, request }: Observation, earlier?: RequestRecord): RequestRecord => ({
-    name,
-    createTime: request?.createTime || (earlier?.createTime ?? ""),
-});
+export function recordOf({ name, request }: Observation, earlier?: RequestRecord): RequestRecord {
+    const createTime = request?.createTime || (earlier?.createTime ?? "");
+    return { name, createTime, leftQueue: !createTime && request && mayHaveNodes(request) ? true : undefined };
+}
 
 export const unanswered = (name: string): RequestRecord => ({ name, createTime: "", unanswered: true });
 
@@ -36,34 +37,46 @@ const echoedNodes = ({ request }: Observation): NodeFields[] => specsOf(request 
 
 const tokensOn = (nodes: NodeFields[]): string[] => union(nodes.flatMap(({ labels }) => labels?.[CLAIM_LABEL] || []));
 
+export const tokensShown = (seen: Observation): string[] => tokensOn([...seen.nodes, ...echoedNodes(seen)]);
+
 const shows = (nodes: NodeFields[], field: "labels" | "metadata"): boolean =>
     nodes.some((node) => Object.keys(node[field] ?? {}).length > 0);
 
 /** `record` is what the state or this run holds under the request's name. A create that was refused leaves none. */
 export function ownerOf(seen: Observation, { claimIds, history }: Evidence, record?: RequestRecord): Owner {
-    const time = compareTimes(record?.createTime, seen.request?.createTime);
+    const dated = compareTimes(record?.createTime, seen.request?.createTime);
+    // No request goes back into the queue.
+    const isYounger = !!record && (record.leftQueue || history.ran) && !!seen.request && !mayHaveNodes(seen.request);
+    const time = dated === "unknown" && isYounger ? "different" : dated;
     const onNodes = tokensOn(seen.nodes);
     // The request's copy of the labels does not follow an adoption, so the nodes outrank it.
     const tokens = onNodes.length > 0 ? onNodes : tokensOn(echoedNodes(seen));
     const others = without(tokens, ...claimIds.map(tokenOf));
     const hasOurLabel = others.length < tokens.length;
+    const isRelabelling = history.pendingEntries.includes(CLAIM_ENTRY);
     // The label of whoever had it before us stays in the echo, on a repaired slice, and until we have patched it.
-    const mayShowFormer = hasOurLabel || onNodes.length === 0 || history.pendingEntries.includes(CLAIM_ENTRY);
-    const former = record && time !== "different" && mayShowFormer ? (history.formerTokens ?? others) : [];
+    const mayShowFormer = hasOurLabel || onNodes.length === 0 || isRelabelling;
+    // Without an echo of labels, a request that was adopted in the queue shows that label only once it has a node.
+    const isFormerUnseen =
+        history.adoptedMs > 0 &&
+        history.formerTokens?.length === 0 &&
+        isRelabelling &&
+        tokensOn(echoedNodes(seen)).length === 0;
+    const known = isFormerUnseen ? undefined : history.formerTokens;
+    const former = record && time !== "different" && mayShowFormer ? (known ?? others) : [];
     const hasLabels = shows([...seen.nodes, ...echoedNodes(seen)], "labels");
     const lacksOurLabel = hasLabels || history.requestShowsLabel;
-    const hasGeneratedId = claimIds.includes(idOf(seen.name));
-    const isUndated = record?.createTime === "" && !record.unanswered;
+    const hasGeneratedId = claimIds.includes(withoutSlot(idOf(seen.name)));
+    const isUndated = record?.createTime === "" && !record.unanswered && !isYounger;
 
     // The first row that holds decides. What Google shows counts, and what it omits proves nothing.
     const table: [boolean, Owner][] = [
         [without(others, ...former).length > 0, "otherClaim"],
         [hasOurLabel, "ours"],
         [time === "same", "ours"],
-        [time === "different" && lacksOurLabel, "stranger"],
+        // Until it has run, a request may be submitted again by an update that is then killed.
+        [time === "different" && (lacksOurLabel || history.ran), "stranger"],
         [hasGeneratedId && (isUndated || !lacksOurLabel), "ours"],
-        // Until it has run, a request may be submitted again by a run that is then killed.
-        [time === "different" && history.ran, "stranger"],
         [isUndated && (history.adoptedMs > 0 || !lacksOurLabel), "ours"],
         [!record || hasLabels || (lacksOurLabel && record.unanswered === true), "stranger"],
     ];
@@ -72,7 +85,7 @@ export function ownerOf(seen: Observation, { claimIds, history }: Evidence, reco
 
 /** What a request that is ours teaches about later replies. */
 export function lessonsOf(seen: Observation, { claimIds: [claimId], history }: Evidence): Partial<History> {
-    const tokens = tokensOn([...seen.nodes, ...echoedNodes(seen)]);
+    const tokens = tokensShown(seen);
     const former = without(union(history.formerTokens, tokens), tokenOf(claimId));
     const shown = (["labels", "metadata"] as const).filter((field) => shows(seen.nodes, field));
     return {

@@ -1,19 +1,23 @@
-/** From arguments to the API requests that they stand for, one for each zone. */
+/** From arguments to the API requests that they stand for, one for each choice and zone. */
 import mergeWith from "lodash/mergeWith";
 import omit from "lodash/omit";
-import pick from "lodash/pick";
 import { locationName, requestName } from "../../client/names";
+import { specsOf } from "../../client/requests";
 import type { NodeFields, NodeSpec, RequestBody } from "../../client/types";
-import { CLAIM_LABEL, type ClaimFacts } from "../../schema/contract";
-import { TERM_KEYS } from "../../schema/fields";
+import { CLAIM_LABEL, STACK_LABEL, type ClaimFacts } from "../../schema/contract";
 import { plain } from "../../schema/json";
 import { tryParse, type Args } from "../../schema/schema";
 import * as values from "../../schema/values";
+import { choicesOf, termsOf, withSlot } from "./fallbacks";
+
+const MAX_LABELS = 64;
 
 export interface Plan {
     /** The request's full name. */
     name: string;
     body: RequestBody;
+    /** 0, or the place of its entry in `fallbacks`, from 1. */
+    choice?: number;
 }
 
 /** What applies where the arguments are silent. */
@@ -23,6 +27,8 @@ export interface Defaults {
     id: string;
     /** The value of the claim's label. Plans that are only compared leave it out. */
     token?: string;
+    /** The slot of each choice, unless they are in order. */
+    slots?: number[];
 }
 
 /** A default that is missing or not known yet is `""`, which equals no real name. */
@@ -32,7 +38,7 @@ export const defaultsOf = ({ id, project, zone }: ClaimFacts): Defaults => ({
     zone: tryParse(values.zone, zone) ?? "",
 });
 
-/** Setting one of a pair in a zone's override drops the other. */
+/** Setting one of a pair in an override drops the other. */
 const ALTERNATIVES = new Map([
     ["acceleratorType", "acceleratorConfig"],
     ["acceleratorConfig", "acceleratorType"],
@@ -54,32 +60,50 @@ function diskPath(disk: string, project: string, zone: string): string {
     return `projects/${project}/${disk.startsWith("zones/") ? disk : `zones/${zone}/disks/${disk}`}`;
 }
 
+/** In order of preference: by choice, then by zone. */
 export function plansFor(args: Args, defaults: Defaults): Plan[] {
+    const entries = args.zones ?? [{ zone: args.zone ?? defaults.zone }];
+    return choicesOf(args).flatMap((choice) => entries.map((entry) => planFor(args, defaults, entry, choice)));
+}
+
+function planFor(args: Args, defaults: Defaults, entry: NonNullable<Args["zones"]>[number], choice: number): Plan {
     const project = args.project ?? defaults.project;
-    const id = args.queuedResourceId ?? defaults.id;
-    const entries: NonNullable<Args["zones"]> = args.zones ?? [{ zone: args.zone ?? defaults.zone }];
-    return entries.map(({ zone, node: override, reservationName = args.reservationName }) => {
-        const parent = locationName(project, zone);
-        const nodeSpec = (args.tpu?.nodeSpec ?? [args]).map((spec): NodeSpec => {
-            const multiNodeParams = spec.multiNodeParams ?? spec.multisliceParams;
-            const node = overridden(spec.node, override);
-            const dataDisks = node.dataDisks?.map((disk) => ({
-                ...disk,
-                sourceDisk: diskPath(disk.sourceDisk, project, zone),
-            }));
-            const labels = defaults.token ? { ...node.labels, [CLAIM_LABEL]: defaults.token } : node.labels;
-            return {
-                parent,
-                multiNodeParams,
-                nodeId: multiNodeParams ? undefined : (spec.nodeId ?? id),
-                node: { ...node, dataDisks, labels },
-            };
-        });
-        const body = {
-            tpu: { nodeSpec },
-            ...pick(args, TERM_KEYS),
-            reservationName: reservationName?.replace(/^[^/]+$/, (short) => `${parent}/reservations/${short}`),
+    const parent = locationName(project, entry.zone);
+    const inSlot = (id: string): string => withSlot(id, defaults.slots?.[choice] ?? choice);
+    const id = inSlot(args.queuedResourceId ?? defaults.id);
+    const nodeSpec = (args.tpu?.nodeSpec ?? [args]).map((spec): NodeSpec => {
+        const slices = spec.multiNodeParams ?? spec.multisliceParams;
+        const node = overridden(overridden(spec.node, entry.node), args.fallbacks?.[choice - 1]?.node);
+        const dataDisks = node.dataDisks?.map((it) => ({
+            ...it,
+            sourceDisk: diskPath(it.sourceDisk, project, entry.zone),
+        }));
+        const labels = defaults.token ? { ...node.labels, [CLAIM_LABEL]: defaults.token } : node.labels;
+        return {
+            parent,
+            multiNodeParams: slices && { ...slices, nodeIdPrefix: slices.nodeIdPrefix && inSlot(slices.nodeIdPrefix) },
+            nodeId: slices ? undefined : spec.nodeId ? inSlot(spec.nodeId) : id,
+            node: { ...node, dataDisks, labels },
         };
-        return { name: requestName(parent, id), body: plain(body) };
     });
+    const terms = termsOf({ ...args, reservationName: entry.reservationName ?? args.reservationName }, choice);
+    const reservationName = terms.reservationName?.replace(/^[^/]+$/, (short) => `${parent}/reservations/${short}`);
+    return { name: requestName(parent, id), body: plain({ tpu: { nodeSpec }, ...terms, reservationName }), choice };
+}
+
+/** The label that names a stack, if there is room for it beside these. It is no declared entry, so it causes no patch. */
+export function stackLabel(urn: string, labels: Record<string, string> = {}): Record<string, string> {
+    const stack = /^urn:pulumi:(.+?)::/
+        .exec(urn)?.[1]
+        ?.toLowerCase()
+        .replace(/[^a-z0-9_-]/g, "-");
+    return stack && Object.keys(labels).length < MAX_LABELS ? { [STACK_LABEL]: stack.slice(0, 63) } : {};
+}
+
+export function withStackLabel(body: RequestBody, urn: string): RequestBody {
+    const labelled = ({ node, ...spec }: NodeSpec): NodeSpec => ({
+        ...spec,
+        node: { ...node, labels: { ...stackLabel(urn, node?.labels), ...node?.labels } },
+    });
+    return { ...body, tpu: { nodeSpec: specsOf(body).map(labelled) } };
 }

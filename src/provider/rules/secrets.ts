@@ -51,14 +51,12 @@ export function scrubber(...sources: Props[]): (text: string) => string {
 /** Masks secrets alone: for texts of our own, which quote arguments but never metadata. */
 export const secretScrubber = (...sources: Props[]): ((text: string) => string) => masker(secretForms(sources));
 
-/** Marks secrets in Pulumi's wire format. The engine would only mark those at paths that it has seen before. */
+/** A secret in Pulumi's wire format. */
+export const asSecret = (value: unknown): Props => ({ [SIGNATURE_KEY]: "1b47061264138c4ac30d75fd1eb44270", value });
+
+/** The engine would only mark the secrets at paths that it has seen before. */
 export function withSecretsWrapped(inputs: Props): Props {
     const wrapped = cloneDeep(inputs);
-    for (const path of secretPaths(inputs).filter((path) => has(inputs, path))) {
-        set(wrapped, path, {
-            [SIGNATURE_KEY]: "1b47061264138c4ac30d75fd1eb44270",
-            value: get(inputs, path) as unknown,
-        });
-    }
+    for (const path of secretPaths(inputs)) if (has(inputs, path)) set(wrapped, path, asSecret(get(inputs, path)));
     return wrapped;
 }

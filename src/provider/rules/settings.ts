@@ -3,8 +3,9 @@ import type { RequestBody } from "../../client/types";
 import type { ProgramFacts } from "../../schema/contract";
 import type { Args } from "../../schema/schema";
 import { durationMs, timeMs } from "../../schema/values";
+import { choiceOf, choicesOf, delayMs, termsOf } from "./fallbacks";
 import { hasEnded, type Observation } from "./readiness";
-import type { History } from "./state";
+import type { History, State } from "./state";
 
 export const MINUTE_MS = 60_000;
 export const HOUR_MS = 60 * MINUTE_MS;
@@ -17,15 +18,43 @@ export type Settings = Required<Pick<Args, "waitFor" | "onTimeout" | "onEnded">>
 
 export const settingsOf = (args: Args): Settings => ({
     waitFor: args.waitFor ?? "active",
-    // Left alone, every zone of a race could be granted and billed.
-    onTimeout: args.onTimeout ?? (args.zones ? "cancel" : "keep"),
+    // Left alone, every candidate of a race could be granted and billed.
+    onTimeout: args.onTimeout ?? ((args.zones ?? args.fallbacks) ? "cancel" : "keep"),
     // A finished job is not bought again.
     onEnded: args.onEnded ?? (args.runDuration ? "keep" : "replace"),
 });
 
-/** Whether a request has ended, and is not to be asked for again. */
-export const isFinished = (args: Args, seen: Observation, history: History): boolean =>
-    settingsOf(args).onEnded === "keep" && hasEnded(seen, history.ran);
+/** When a limited run ends, at the earliest: it cannot start before its request or its node exists. */
+export function runEndMs({ runDuration }: RequestBody, { request, nodes: [node] }: Observation): number | undefined {
+    const [startMs, limitMs] = [
+        timeMs(node?.createTime ?? request?.createTime),
+        durationMs(runDuration?.maxRunDuration),
+    ];
+    const endMs = timeMs(node?.schedulingConfig?.terminationTimestamp ?? runDuration?.terminationTime);
+    return endMs ?? (startMs && limitMs && startMs + limitMs);
+}
+
+/** Whether a request has ended, and is not to be asked for again. A run that Google ends before its time was preempted. */
+export function isFinished(args: Args, seen: Observation, history: History): boolean {
+    const terms = termsOf(args, choiceOf(seen.name, args, history.slots));
+    // The margin allows for a clock that is behind Google's.
+    const isEarly = Date.now() + MINUTE_MS < (history.runEndMs ?? runEndMs(terms, seen) ?? 0);
+    const isPreempted = seen.request?.state?.stateInitiator === "SERVICE" && isEarly;
+    return (
+        hasEnded(seen, history.ran) && (args.onEnded ? args.onEnded === "keep" : !!terms.runDuration && !isPreempted)
+    );
+}
+
+/** When a choice joins a race in which the earlier ones are still waiting. */
+export const joinMs = (args: Args, { queuedMs = Date.now(), reachedChoice = 0 }: History, choice = 0): number =>
+    choice <= reachedChoice ? 0 : queuedMs + delayMs(args, choice);
+
+/** When a race that was left in the queue must be resumed, for its next fallback to join. */
+export function nextFallbackMs({ inputs: { args }, history, records }: State): number | undefined {
+    const times = choicesOf(args).map((choice) => joinMs(args, history, choice));
+    const later = times.filter((ms) => ms > (history.waitedUntilMs ?? 0));
+    return history.ran || records.length === 0 || later.length === 0 ? undefined : Math.min(...later);
+}
 
 /** To Pulumi, a limit of zero is no limit set. */
 export const queueLimitMs = (program: ProgramFacts): number | undefined =>

@@ -2,6 +2,7 @@
  * The codec between the engine's untyped JSON and typed inputs and state. It reads leniently, so that `destroy` works on
  * whatever an earlier or a later release wrote in the same format. The stored keys never change.
  */
+import { inflateSync } from "node:zlib";
 import omit from "lodash/omit";
 import pick from "lodash/pick";
 import type { Config } from "../../client/config";
@@ -11,9 +12,12 @@ import { OUTPUT_KEYS } from "../../schema/fields";
 import { plain } from "../../schema/json";
 import type { RequestStatus } from "../../schema/outputs";
 import { readArgs, type Args } from "../../schema/schema";
+import { asSecret, secretValues } from "./secrets";
 
 /** Raise it, with a migration in `openState`, for any change that an older release would misread. */
-export const STATE_VERSION = 1;
+export const STATE_VERSION = 2;
+/** Format 2 adds only `__packed`. A state without it is written as format 1, which older releases read too. */
+export const PACKED_VERSION = 2;
 
 /** A queued resource's inputs. At a preview, any value in `props`, `program` and `claim` may be unknown. */
 export interface Inputs {
@@ -33,6 +37,8 @@ export interface RequestRecord {
     createTime: string;
     /** It was submitted, and no answer came. */
     unanswered?: boolean;
+    /** It has been seen past the queue. Noted only where there is no `createTime`. */
+    leftQueue?: boolean;
 }
 
 /** What has been learnt of a resource's requests since their submission. */
@@ -45,12 +51,24 @@ export interface History {
     requestShowsLabel: boolean;
     /** Which of `labels` and `metadata` its nodes have shown. */
     nodesShow: string[];
-    /** The tokens of the claims that had it before. Absent until a label has shown. */
+    /** The tokens of the claims that had it before. The first release did not note them. */
     formerTokens?: string[];
     /** In-place entries that the nodes may not hold yet. */
     pendingEntries: string[];
     /** Locations that could not be searched for what an interrupted run left. */
     unsearched: string[];
+    /** When the first choice joined the queue. */
+    queuedMs?: number;
+    /** When the last wait began its last round. Every choice that was due by then has had its turn. */
+    waitedUntilMs?: number;
+    /** The choices up to this one may join the race at once, as all before it have failed. */
+    reachedChoice?: number;
+    /** The slot of each choice, unless they are in order. */
+    slots?: number[];
+    /** The state lacks the arguments that change in place, which the engine's own copy of the inputs has. */
+    abridged?: boolean;
+    /** When a limited run ends at the earliest. */
+    runEndMs?: number;
 }
 
 export interface State {
@@ -61,8 +79,22 @@ export interface State {
     history: History;
 }
 
+/** These are stored under their own names. */
+const PLAIN_NOTES = [
+    "ran",
+    "adoptedMs",
+    "nodesShow",
+    "formerTokens",
+    "queuedMs",
+    "waitedUntilMs",
+    "reachedChoice",
+    "slots",
+    "runEndMs",
+    "abridged",
+] as const;
+
 /** The stored form of `records` and `history`. */
-interface StoredNotes extends Partial<Pick<History, "ran" | "adoptedMs" | "nodesShow" | "formerTokens">> {
+interface StoredNotes extends Partial<Pick<History, (typeof PLAIN_NOTES)[number]>> {
     adopted?: boolean;
     labelled?: boolean;
     pending?: string[];
@@ -92,7 +124,7 @@ export const openInputs = (props: Props): Inputs => ({
 });
 
 /** What every state of ours says of where it comes from. */
-export const stamp = ({ emulatorHost }: Config): Props => ({ __version: STATE_VERSION, __emulated: !!emulatorHost });
+export const stamp = ({ emulatorHost }: Config): Props => ({ __version: 1, __emulated: !!emulatorHost });
 
 export function checkStamp({ __version, __emulated }: Props, { emulatorHost }: Config): void {
     const refusals: [boolean, string][] = [
@@ -121,11 +153,11 @@ export function checkStamp({ __version, __emulated }: Props, { emulatorHost }: C
 
 function historyOf(notes: StoredNotes): History {
     return {
+        ...pick(notes, PLAIN_NOTES),
         ran: notes.ran ?? false,
         adoptedMs: notes.adoptedMs ?? (notes.adopted ? 1 : 0),
         requestShowsLabel: notes.labelled ?? false,
         nodesShow: notes.nodesShow ?? [],
-        formerTokens: notes.formerTokens,
         pendingEntries: notes.pending ?? [],
         unsearched: notes.unswept ?? [],
     };
@@ -133,7 +165,9 @@ function historyOf(notes: StoredNotes): History {
 
 export const newHistory = (): History => historyOf({ formerTokens: [] });
 
-export function openState(outputs: Props): State {
+export function openState({ __packed, ...unpacked }: Props): State {
+    const packed = typeof __packed === "string" ? inflateSync(Buffer.from(__packed, "base64")).toString() : "{}";
+    const outputs = { ...unpacked, ...(JSON.parse(packed) as Props) };
     const status = pick(outputs as Props & RequestStatus, OUTPUT_KEYS);
     const notes = (outputs.__notes ?? {}) as StoredNotes;
     const props = omit(outputs, ...OUTPUT_KEYS, "__version", "__emulated", "__declared", "__notes");
@@ -150,15 +184,19 @@ export function openState(outputs: Props): State {
 export function saveState({ inputs, status, records, history }: State, config: Config): Props {
     const [first, ...rivals] = records;
     const notes: StoredNotes = {
-        ...pick(history, "ran", "adoptedMs", "nodesShow", "formerTokens"),
+        ...pick(history, PLAIN_NOTES),
         adopted: history.adoptedMs > 0,
         labelled: history.requestShowsLabel,
         pending: history.pendingEntries,
         unswept: history.unsearched,
         empty: first ? undefined : true,
-        record: first && !first.createTime ? omit(first, "name") : undefined,
+        record:
+            first && (!first.createTime || first.createTime !== status.createTime) ? omit(first, "name") : undefined,
         rivals,
     };
     const __declared = pick(inputs.props, RESOLVED_KEYS);
-    return plain({ ...inputs.props, ...status, ...stamp(config), __declared, __notes: notes });
+    // The engine would store a copy of a secret under another key in plain text.
+    const isSecret = secretValues(inputs.props).some((it) => it.trim().toLowerCase() === status.acceleratorType);
+    const acceleratorType = isSecret ? asSecret(status.acceleratorType) : status.acceleratorType;
+    return plain({ ...inputs.props, ...status, acceleratorType, ...stamp(config), __declared, __notes: notes });
 }

@@ -138,8 +138,19 @@ export interface QueuedResourceArgs {
      */
     queueingPolicy?: Optional<QueueingPolicyArgs>;
     /**
+     * Other TPUs that would do, in order of preference. Each joins the race in every zone, and earlier choices keep
+     * their place. The first that is ready wins, and from then on only its entry counts. Its ids end in `-f1`, `-f2`
+     * and so on. Up to 9 entries.
+     *
+     * Each field inside says what changing it does.
+     *
+     * @example
+     * fallbacks: [{ after: "30m", node: { acceleratorType: "v6e-8" } }]
+     */
+    fallbacks?: Optional<pulumi.Input<FallbackArgs>[]>;
+    /**
      * How far `pulumi up` follows the request. With `"accepted"` it returns once the request is in the queue, and
-     * `nodes` stays empty until a refresh finds it ACTIVE. `zones` needs `"active"`.
+     * `nodes` stays empty until a refresh finds it ACTIVE. `zones` and `fallbacks` need `"active"`.
      *
      * Changing it keeps the request and its place in the queue.
      *
@@ -152,7 +163,7 @@ export interface QueuedResourceArgs {
      *
      * Changing it keeps the request and its place in the queue.
      *
-     * @default `"keep"`, but `"cancel"` with `zones`
+     * @default `"keep"`, but `"cancel"` with `zones` or `fallbacks`
      */
     onTimeout?: Optional<"keep" | "cancel">;
     /**
@@ -161,7 +172,7 @@ export interface QueuedResourceArgs {
      *
      * Changing it keeps the request and its place in the queue.
      *
-     * @default `"replace"`, but `"keep"` with `runDuration`
+     * @default `"replace"`, but `"keep"` with `runDuration`, unless Google ends the run before its time
      */
     onEnded?: Optional<"replace" | "keep">;
     /**
@@ -722,4 +733,67 @@ export interface IntervalArgs {
      * Changing it keeps the request and its place in the queue.
      */
     endTime?: Optional<Time>;
+}
+
+/**
+ * Other TPUs that would do, in order of preference. Each joins the race in every zone, and earlier choices keep
+ * their place. The first that is ready wins, and from then on only its entry counts. Its ids end in `-f1`, `-f2`
+ * and so on.
+ */
+export interface FallbackArgs {
+    /**
+     * It joins the race once the first choice has waited this long, or as soon as all earlier choices have failed.
+     *
+     * Changing it keeps the request and its place in the queue.
+     *
+     * @default 0
+     * @example
+     * after: "30m"
+     */
+    after?: Optional<Duration>;
+    /**
+     * What differs from `node`. Objects are merged key by key; a list replaces a list.
+     *
+     * Each field inside says what changing it does.
+     */
+    node?: Optional<NodeArgs>;
+    /**
+     * `true` asks for spot capacity in place of the first choice's tier, and `false` turns spot off.
+     *
+     * Changing it replaces the request.
+     */
+    spot?: Optional<boolean | Record<string, never>>;
+    /**
+     * Likewise, for preemptible capacity.
+     *
+     * Changing it replaces the request.
+     */
+    bestEffort?: Optional<boolean | Record<string, never>>;
+    /**
+     * Likewise, for capacity that is not preempted.
+     *
+     * Changing it replaces the request.
+     */
+    guaranteed?: Optional<boolean | GuaranteedArgs>;
+    /**
+     * The provisioning model, in place of the first choice's tier.
+     *
+     * Changing it replaces the request.
+     */
+    provisioningModel?: Optional<"STANDARD" | "SPOT" | "RESERVATION_BOUND" | "FLEX_START">;
+    /**
+     * When Google ends this TPU by itself.
+     *
+     * Changing it replaces the request.
+     *
+     * @example
+     * runDuration: { maxRunDuration: "4h" }
+     */
+    runDuration?: Optional<RunDurationArgs>;
+    /**
+     * The reservation to use, in place of the first choice's tier.
+     *
+     * Changing it replaces the request.
+     */
+    reservationName?: Optional<string>;
 }

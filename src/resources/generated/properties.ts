@@ -14,6 +14,10 @@ export abstract class QueuedResourceProperties extends TpuResource {
     declare readonly project: pulumi.Output<string>;
     /** The zone; with `zones`, the granted one. */
     declare readonly zone: pulumi.Output<string>;
+    /** The type of TPU, such as "v6e-16"; with `fallbacks`, the granted one. */
+    declare readonly acceleratorType: pulumi.Output<string>;
+    /** The kind of capacity: "on-demand", "spot", "best-effort", "guaranteed", "reserved" or "flex-start". */
+    declare readonly tier: pulumi.Output<string>;
     /**
      * Google's state at the last `up`, `refresh` or look-up, such as ACTIVE. Google may add states. DELETED if the
      * resource has no request.
@@ -55,6 +59,8 @@ export abstract class QueuedResourceProperties extends TpuResource {
     declare readonly runDuration: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["runDuration"]>>;
     /** The argument `queueingPolicy`, as it was given. */
     declare readonly queueingPolicy: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["queueingPolicy"]>>;
+    /** The argument `fallbacks`, as it was given. */
+    declare readonly fallbacks: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["fallbacks"]>>;
     /** The argument `waitFor`, as it was given. */
     declare readonly waitFor: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["waitFor"]>>;
     /** The argument `onTimeout`, as it was given. */

@@ -38,7 +38,7 @@ export const NODE_RULES: Record<string, Change> = {
     "schedulingConfig.reservationName": "replace",
 };
 
-/** The other arguments, with the fields of a node spec and of a `zones` entry, which share their names. */
+/** The other arguments, with the fields of a node spec and of the entries of lists, which share their names. */
 export const REQUEST_RULES: Record<string, Change> = {
     project: "replace",
     zone: "replace",
@@ -54,6 +54,7 @@ export const REQUEST_RULES: Record<string, Change> = {
     provisioningModel: "replace",
     runDuration: "replace",
     queueingPolicy: "setting",
+    fallbacks: "replace",
     waitFor: "setting",
     onTimeout: "setting",
     onEnded: "setting",
@@ -61,6 +62,7 @@ export const REQUEST_RULES: Record<string, Change> = {
     impersonateServiceAccount: "setting",
     skipPreflight: "setting",
     parent: "setting",
+    after: "setting",
 };
 
 /** The request's own terms, which are sent beside `tpu` under the same keys. */
@@ -80,6 +82,8 @@ export const OUTPUT_KEYS = [
     "queuedResourceId",
     "project",
     "zone",
+    "acceleratorType",
+    "tier",
     "state",
     "stateInitiator",
     "error",
@@ -106,6 +110,7 @@ export const ARGUMENT_KEYS = [
     "provisioningModel",
     "runDuration",
     "queueingPolicy",
+    "fallbacks",
     "waitFor",
     "onTimeout",
     "onEnded",

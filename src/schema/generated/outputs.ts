@@ -10,6 +10,10 @@ export interface RequestStatus {
     project: string;
     /** The zone; with `zones`, the granted one. */
     zone: string;
+    /** The type of TPU, such as "v6e-16"; with `fallbacks`, the granted one. */
+    acceleratorType: string;
+    /** The kind of capacity: "on-demand", "spot", "best-effort", "guaranteed", "reserved" or "flex-start". */
+    tier: string;
     /**
      * Google's state at the last `up`, `refresh` or look-up, such as ACTIVE. Google may add states. DELETED if the
      * resource has no request.
