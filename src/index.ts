@@ -3,3 +3,5 @@ export * from "./resources/args";
 export * from "./resources/getQueuedResource";
 export * from "./resources/inputTypes";
 export { QueuedResource } from "./resources/queuedResource";
+export { Command } from "./resources/command";
+export * from "./resources/generated/commandArgs";

@@ -1,13 +1,17 @@
 /** `pulumi-tpu/testing`: unit tests of programs that declare TPUs. */
 import * as pulumi from "@pulumi/pulumi";
 import pickBy from "lodash/pickBy";
-import { CLAIM_TYPE, QUEUED_RESOURCE_TYPE } from "./schema/contract";
+import { CLAIM_TYPE, COMMAND_TYPE, QUEUED_RESOURCE_TYPE } from "./schema/contract";
 import type { Props } from "./schema/contract";
+import { mockCommand } from "./testing/command";
 import { grantedStatus } from "./testing/granted";
 import { asProviderSees, refuseFaults } from "./testing/inputs";
 
 /** The `type` that a mock sees for a `QueuedResource`. */
 export const queuedResourceType: string = QUEUED_RESOURCE_TYPE;
+
+/** The `type` that a mock sees for a `Command`. */
+export const commandType: string = COMMAND_TYPE;
 
 /** A unit test loads no stack configuration, so a program that relies on these defaults would have none. */
 const DEFAULT_PROJECT = "test-project";
@@ -30,7 +34,8 @@ async function mockClaim(name: string, inputs: Props): Promise<pulumi.runtime.Mo
 /**
  * Wraps mocks for `pulumi.runtime.setMocks`. Each `QueuedResource` is checked as at a preview, and is then ACTIVE
  * with as many slices and workers as it asks for. `mocks.newResource` sees its arguments, and what it returns as
- * `state` overrides those outputs. The library's private resources and inputs never reach it.
+ * `state` overrides those outputs. The library's private resources and inputs never reach it. A `Command` is
+ * checked too, and succeeds or starts with no connection made.
  *
  * @example
  * await pulumi.runtime.setMocks(withTpuMocks());
@@ -60,6 +65,7 @@ export function withTpuMocks(mocks: Partial<pulumi.runtime.Mocks> = {}): pulumi.
         call: (call) => (mocks.call ? mocks.call(call) : (call.inputs as Props)),
         newResource(resource) {
             if (resource.type === CLAIM_TYPE) return mockClaim(resource.name, resource.inputs as Props);
+            if (resource.type === COMMAND_TYPE) return mockCommand(resource, mocks);
             return resource.type === QUEUED_RESOURCE_TYPE ? mockQueuedResource(resource) : ask(resource);
         },
     };

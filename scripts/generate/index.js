@@ -10,6 +10,7 @@ const prettier = require("prettier");
 require.extensions[".ts"] = (module, file) =>
     module._compile(transformFileSync(file, { jsc: { target: "es2022" }, module: { type: "commonjs" } }).code, file);
 
+const command = require("./command");
 const { withTables } = require("./markdown");
 const { packageSchema } = require("./plugin");
 const { files, tables } = require("./queuedResource");
@@ -23,9 +24,10 @@ const read = (file) => (existsSync(pathOf(file)) ? readFileSync(pathOf(file), "u
 async function main() {
     const { check } = parseArgs({ options: { check: { type: "boolean" } } }).values;
     const wanted = [
-        ...Object.entries(files).map(([file, text]) => [file, `${HEADER}\n\n${text}`]),
+        ...Object.entries({ ...files, ...command.files }).map(([file, text]) => [file, `${HEADER}\n\n${text}`]),
         ["plugin/schema.json", JSON.stringify(packageSchema)],
         [REFERENCE, withTables(read(REFERENCE), tables)],
+        ["docs/commands.md", withTables(read("docs/commands.md"), command.tables)],
     ];
     for (const [file, text] of wanted) {
         const filepath = pathOf(file);

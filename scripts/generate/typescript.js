@@ -10,6 +10,9 @@ const SCALARS = {
     time: "Time",
     int64: "number | string",
     text: "string | number | boolean",
+    indexes: '"all" | pulumi.Input<number>[]',
+    any: "unknown",
+    tpu: "QueuedResource",
 };
 
 const CHANGES = {
@@ -65,7 +68,8 @@ function interfaces(model, member) {
 
 function hover({ key, type, description, change, example, ...field }, changes) {
     const fallback = field.defaultText ?? literal(field.default);
-    const othersStay = change === "update" && type.item && "It keeps the entries that others added.";
+    const othersStay =
+        changes === CHANGES && change === "update" && type.item && "It keeps the entries that others added.";
     return comment(
         [
             [description, type.maxItems && `Up to ${type.maxItems} entries.`].filter(Boolean).join(" "),

@@ -144,6 +144,12 @@ exec '${this.client}' -F '${this.#file("ssh-config")}' "$@"
         return home;
     }
 
+    /** A folder that all workers can write, and that outlives them as a bucket does. */
+    get bucket() {
+        fs.mkdirSync(this.#file("bucket"), { recursive: true });
+        return this.#own(this.#file("bucket"));
+    }
+
     /** A file in a worker's home folder, or undefined. */
     read(address, path) {
         const file = join(this.home(address), path);

@@ -68,6 +68,15 @@ export class TpuApi {
         return this.find({ method: "getNode", name, whole: options?.whole });
     }
 
+    /** The host name of each worker of a node, from its guest attributes. As for gcloud, they come in worker order. */
+    async getHostnames(name: string): Promise<(string | undefined)[]> {
+        type Reply = { guestAttributes?: { queryValue?: { items?: { key?: string; value?: string }[] } }[] };
+        const reply = await this.call<Reply>({ method: "getGuestAttributes", name, body: {}, whole: true });
+        return (reply.guestAttributes ?? []).map(
+            ({ queryValue }) => queryValue?.items?.find(({ key }) => key === "hostname")?.value,
+        );
+    }
+
     getOperation(name: string): Promise<Operation | undefined> {
         return this.find({ method: "getOperation", name });
     }

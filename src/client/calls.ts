@@ -7,6 +7,7 @@ const ROUTES = {
     listQueuedResources: ["GET", "queuedResources"],
     deleteQueuedResource: ["DELETE"],
     getNode: ["GET"],
+    getGuestAttributes: ["POST"],
     listNodes: ["GET", "nodes"],
     updateNode: ["PATCH"],
     listAcceleratorTypes: ["GET", "acceleratorTypes"],
@@ -29,7 +30,7 @@ export interface Call {
     /** The resource, or for a list or a create, the location. */
     name: string;
     params?: Record<string, string | number | boolean>;
-    body?: RequestBody | Node;
+    body?: RequestBody | Node | { queryPath?: string };
     /** The reply must hold the fields that the client's protos lack. */
     whole?: boolean;
     /** Throws for a reply that counts as a failed attempt. */
@@ -56,7 +57,7 @@ export function toHttp({ method, name, params = {}, body }: Call): HttpCall {
     const segments = [...name.split("/"), ...ROUTES[method].slice(1)];
     return {
         method: ROUTES[method][0],
-        path: `/v2alpha1/${segments.map(encodeURIComponent).join("/")}`,
+        path: `/v2alpha1/${segments.map(encodeURIComponent).join("/")}${method === "getGuestAttributes" ? `:${method}` : ""}`,
         query: Object.fromEntries(Object.entries(params).map(([key, value]) => [key, String(value)])),
         body,
     };

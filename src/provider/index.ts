@@ -11,3 +11,4 @@ const providers = once(() => createProviders(engineHost(engineAddress())));
 
 export const queuedResource = (): Provider => providers().queuedResource;
 export const claim = (): Provider => providers().claim;
+export const command = (): Provider => providers().command;

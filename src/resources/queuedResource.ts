@@ -9,6 +9,7 @@ import type { QueuedResourceArgs } from "./args";
 import { urnOf } from "./base";
 import { Claim } from "./claim";
 import { configuredIdentity } from "./config";
+import { declarations } from "./declared";
 import { QueuedResourceProperties } from "./generated/properties";
 import { immutableMarkers, secretPathsIn } from "./inputs";
 import { optionFaults } from "./options";
@@ -69,6 +70,7 @@ export class QueuedResource extends QueuedResourceProperties {
         // `--replace` and `replaceOnChanges` skip the provider's diff, which says the same.
         super("queuedResource", name, props, { ...opts, deleteBeforeReplace: true });
 
+        declarations.set(this, { inputs, identity: program.identity });
         if (inputs.waitFor !== "accepted") countWaiter();
         if (opts.parent?.getProvider("gcp:tpu:Any") && inputs.project === undefined) {
             void pulumi.log.warn(

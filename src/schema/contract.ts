@@ -32,7 +32,7 @@ export function siblingOf(urn: string, kind: Kind): string {
     return urn.replace(`${type}::`, `${types[kind]}::`);
 }
 
-export const { queuedResource: QUEUED_RESOURCE_TYPE, claim: CLAIM_TYPE } = TYPES.dynamic;
+export const { queuedResource: QUEUED_RESOURCE_TYPE, claim: CLAIM_TYPE, command: COMMAND_TYPE } = TYPES.dynamic;
 export const CLAIM_LABEL = "pulumi-claim";
 /** Names the stack for `pulumi-tpu list`. It proves nothing. */
 export const STACK_LABEL = "pulumi-stack";
@@ -57,6 +57,8 @@ export interface ProgramFacts {
     secretPaths?: Path[];
     customTimeouts?: { create?: string; delete?: string };
     retained?: boolean;
+    /** Where the local paths of a Command's `copy` start. Without it, the provider's own folder. */
+    folder?: string;
 }
 
 /** The claim's outputs. */

@@ -20,7 +20,7 @@ export interface About {
     /** The name of an object's public type. Without it, the name comes from the field's key. */
     title?: string;
     /** For a scalar that has several spellings. */
-    kind?: "duration" | "time" | "int64" | "text";
+    kind?: "duration" | "time" | "int64" | "text" | "indexes" | "any" | "tpu";
     /** A scalar that may stand for the object. */
     shorthand?: "boolean" | "string";
 }

@@ -22,7 +22,7 @@ export interface Reach {
     /** How long a worker that does not answer is tried. With 0, it is tried once. */
     retryMs?: number;
     /** Whether a slice may still be installing keys, so that a refused key is worth another try. */
-    isNew?: (slice: Slice) => Promise<boolean>;
+    isNew?: (slice: Slice) => boolean;
     maxConnections?: number;
     /** Multiplies the pause between tries. */
     pollScale?: number;
@@ -39,7 +39,6 @@ export interface Unreachable {
 /** One worker's share of a fan-out. */
 export interface Visit {
     target: Target;
-    route: Route;
     /** One connection. It waits for its turn, which lasts until the connection ends or `release` is called. */
     connect(exchange: (release: () => void, hangUp: () => void) => Exchange): Promise<Trouble | undefined>;
     /** Whether other workers wait for a turn. */
@@ -67,7 +66,7 @@ const REASONS: Record<Trouble["kind"], (detail: string, route: Route) => string>
 
 const unreachable = (reason: string): Unreachable => ({ state: "unreachable", reason });
 
-export type PerWorker<T> = (T | Unreachable) & { target: Target };
+export type PerWorker<T> = (T | Unreachable) & { target: Target; user?: string };
 
 /** Gives a result for every worker, in order. One worker's trouble stops the work of no other. */
 export function fanOut<T extends object>(
@@ -81,13 +80,15 @@ export function fanOut<T extends object>(
     function visitOf(target: Target, route: Route): Visit {
         let since: number | undefined;
         const triedMs = (): number => Date.now() - (since ??= Date.now());
-        const mayPass = async ({ kind }: Trouble): Promise<boolean> =>
-            kind === "network" ||
-            (kind === "key" &&
-                ((route.forgetLogin && triedMs() < NEW_KEY_MS) || ((await reach.isNew?.(target.slice)) ?? false)));
+        let wasSilent = false;
+        function mayPass({ kind }: Trouble): boolean {
+            // A large slice is old by the time it boots, and shows that it is new by not answering at first.
+            wasSilent ||= kind === "network";
+            const isKeyNew = route.forgetLogin !== undefined && triedMs() < NEW_KEY_MS;
+            return kind === "network" || (kind === "key" && (wasSilent || isKeyNew || !!reach.isNew?.(target.slice)));
+        }
         return {
             target,
-            route,
             isCrowded: () => limit.pendingCount > 0,
             resetPatience: () => (since = undefined),
             async connect(exchangeFor) {
@@ -107,7 +108,7 @@ export function fanOut<T extends object>(
             },
             async giveUp(trouble) {
                 if (signal?.aborted) return unreachable("No answer came in time.");
-                if (triedMs() < retryMs && (await mayPass(trouble))) {
+                if (triedMs() < retryMs && mayPass(trouble)) {
                     return sleep(RETRY_PAUSE_MS * pollScale, undefined, { signal }).catch(() => undefined);
                 }
                 if (trouble.kind === "key") route.forgetLogin?.();
@@ -122,7 +123,7 @@ export function fanOut<T extends object>(
             Promise.all(
                 targets.map(async (target) => {
                     const result = await router(target).then(
-                        (route) => work(visitOf(target, route)),
+                        async (route) => ({ ...(await work(visitOf(target, route))), user: route.user }),
                         (error: Error) => unreachable(error.message),
                     );
                     return { ...result, target };

@@ -37,7 +37,7 @@ export type Outcome =
 
 export type OnLine = (target: Target, line: string) => void;
 
-export type Result = PerWorker<Outcome & { user?: string }>;
+export type Result = PerWorker<Outcome>;
 
 /** How long a connection may wait for a script's end while other workers wait to start. */
 const TURN_MS = 1000;
@@ -127,7 +127,7 @@ export function runOnWorkers(reach: Reach, run: Run, onProgress?: (progress: Pro
         }
     }
 
-    return fanOut(reach, async (visit) => ({ ...(await follow(visit)), user: visit.route.user }));
+    return fanOut(reach, follow);
 }
 
 /** Runs a program until it answers. With `onLine`, a turn ends once the worker is reached, so all print at once. */

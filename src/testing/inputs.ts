@@ -28,5 +28,7 @@ export async function refuseFaults(kind: keyof typeof providers, name: string, i
     const unchanged = { ...inputs, __claim: { ...(inputs.__claim as Props), locations: UNKNOWN } };
     const { failures = [] } = await providers[kind].check(unchanged, unchanged);
     if (failures.length === 0) return;
-    throw new Error(`QueuedResource "${name}": ${failures.map(({ reason }) => reason).join("\n")}`);
+    throw new Error(
+        `${kind === "command" ? "Command" : "QueuedResource"} "${name}": ${failures.map(({ reason }) => reason).join("\n")}`,
+    );
 }

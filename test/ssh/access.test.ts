@@ -52,7 +52,7 @@ describe("a refused key", () => {
     test("fails at once, with the fix", async () => {
         const { workers, reach } = await openSlice();
         const access = { user: workers.user, keyFile: workers.newKey("other") };
-        const results = await runOnWorkers({ ...reach, access, isNew: async () => false }, TRUE);
+        const results = await runOnWorkers({ ...reach, access, isNew: () => false }, TRUE);
         expect(results).toMatchObject(
             refusedWith(`Put the line "${workers.user}:PUBLIC_KEY" into the node's metadata`),
         );
@@ -62,7 +62,7 @@ describe("a refused key", () => {
     test("is tried again while the node is new", async () => {
         const { workers, reach } = await openSlice();
         const access = { user: workers.user, keyFile: workers.newKey("other") };
-        const running = runOnWorkers({ ...reach, access, isNew: async () => true }, TRUE);
+        const running = runOnWorkers({ ...reach, access, isNew: () => true }, TRUE);
         await until(() => workers.connections.length >= 2);
         workers.authorize(readFileSync(`${access.keyFile}.pub`));
         expect(await running).toMatchObject([{ code: 0 }]);
@@ -74,10 +74,7 @@ test.each([
     { what: "a broken key", access: { privateKey: "-----BEGIN OPENSSH PRIVATE KEY-----\nx" }, want: "Load key" },
 ])("$what fails at once", async ({ access, want }) => {
     const { workers, reach } = await openSlice();
-    const results = await runOnWorkers(
-        { ...reach, access: { ...workers.ssh, ...access }, isNew: async () => true },
-        TRUE,
-    );
+    const results = await runOnWorkers({ ...reach, access: { ...workers.ssh, ...access }, isNew: () => true }, TRUE);
     expect(results).toMatchObject(refusedWith(want));
     expect(workers.commandLines()).toHaveLength(1);
 });

@@ -18,6 +18,13 @@ afterEach(() => {
     Object.assign(process.env, original);
 });
 
+/** Aborts when the test ends, so that a test that has timed out stops connecting. */
+export function testSignal() {
+    const end = new AbortController();
+    cleanUps.unshift(() => end.abort());
+    return end.signal;
+}
+
 /** A temporary folder with these files. */
 export function folderWith(files = {}) {
     const folder = mkdtempSync(join(tmpdir(), "pulumi-tpu-files-"));
@@ -47,7 +54,12 @@ export async function serve(addresses) {
 export async function openSlice(count = 1) {
     const addresses = Array.from({ length: count }, (_, index) => `127.1.0.${index + 2}`);
     const workers = await serve(addresses);
-    const reach = { targets: targetsOf([sliceAt(addresses)]), access: workers.ssh, pollScale: 0.03 };
+    const reach = {
+        targets: targetsOf([sliceAt(addresses)]),
+        access: workers.ssh,
+        pollScale: 0.03,
+        signal: testSignal(),
+    };
     return { workers, reach, addresses, address: addresses[0] };
 }
 

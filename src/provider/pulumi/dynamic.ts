@@ -17,6 +17,7 @@ import { newClaimId, secretNameFaults, withDefaultsKept } from "../rules/claim";
 import { explained } from "../rules/messages";
 import { withSecretsWrapped } from "../rules/secrets";
 import { checkStamp, claimOf, openInputs, openState, saveState, stamp } from "../rules/state";
+import { commandProvider } from "./dynamicCommand";
 
 export type Provider = Required<Omit<dynamic.ResourceProvider<Props, Props>, "configure">>;
 
@@ -35,7 +36,7 @@ function shortened(context: Context, message: string, state: Props = {}): string
     return `${message.slice(0, most / 2 - 30)}\n[The warning above has the whole text.]\n${message.slice(30 - most / 2)}`;
 }
 
-export function createProviders(host: Host): { queuedResource: Provider; claim: Provider } {
+export function createProviders(host: Host): Record<"queuedResource" | "claim" | "command", Provider> {
     const { config } = host;
     const contextFor = contextsFor(host);
 
@@ -131,5 +132,5 @@ export function createProviders(host: Host): { queuedResource: Provider; claim: 
         delete: (id, olds) => step([], olds, (context) => deleteClaim(context, claimOf({ ...olds, id }))),
     };
 
-    return { queuedResource, claim };
+    return { queuedResource, claim, command: commandProvider(step, config) };
 }

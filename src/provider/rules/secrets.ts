@@ -39,6 +39,10 @@ function masker(hidden: string[]): (text: string) => string {
     return (text) => longestFirst.reduce((masked, value) => masked.replaceAll(value, "[secret]"), text);
 }
 
+/** Masks these values, but for those too short to be a secret, such as `1`. */
+export const valueMasker = (values: string[]): ((text: string) => string) =>
+    masker(values.flatMap((value) => formsOf(value, MIN_METADATA_LENGTH)));
+
 /** Masks secrets and metadata values: for Google's texts. */
 export function scrubber(...sources: Props[]): (text: string) => string {
     const metadata = sources.flatMap((props) => leaves(props).filter(([path]) => path.at(-2) === "metadata"));

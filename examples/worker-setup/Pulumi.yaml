@@ -1,3 +1,0 @@
-name: worker-setup
-description: A set-up command on every worker, run again on each new TPU.
-runtime: nodejs

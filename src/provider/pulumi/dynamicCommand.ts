@@ -1,0 +1,47 @@
+/** A Command in Pulumi's dynamic provider protocol. */
+import type { Config } from "../../client/config";
+import type { CommandValues } from "../../schema/command";
+import type { Props } from "../../schema/contract";
+import type { Context } from "../actions/context";
+import { applyCommand, deleteCommand, diffCommand, readCommand } from "../operations/command";
+import { checkCommand } from "../operations/commandCheck";
+import { openCommand, openCommandArgs, saveCommand, savePartialCommand } from "../rules/command";
+import { stamp } from "../rules/state";
+import type { Provider } from "./dynamic";
+
+type Step = <T>(inputs: Props[], stored: Props | undefined, work: (context: Context) => T | Promise<T>) => Promise<T>;
+
+export function commandProvider(step: Step, config: Config): Provider {
+    /** An error with `id`, `properties` and `reasons` is recorded in the state. */
+    async function apply(context: Context, news: Props, olds?: Props): Promise<{ id: string; outs: Props }> {
+        // Outside a preview, every argument is known.
+        const args = openCommandArgs(news) as CommandValues;
+        const { state, failure } = await applyCommand(context, args, olds && openCommand(olds));
+        if (!failure) return { id: state.__command, outs: { ...saveCommand(state), ...stamp(config) } };
+        const properties = savePartialCommand(state, { ...stamp(config), __provider: news.__provider });
+        throw Object.assign(failure, { id: state.__command, properties, reasons: [failure.message] });
+    }
+
+    return {
+        check: (olds, news) =>
+            step([news], undefined, (context) => ({
+                inputs: news,
+                failures: checkCommand(context, olds, news).map((fault) => ({
+                    property: "",
+                    reason: context.mask(fault),
+                })),
+            })),
+        diff: (_, olds, news) =>
+            step([news], olds, async (context) => ({
+                changes: await diffCommand(context, openCommand(olds), openCommandArgs(news)),
+            })),
+        create: (news) => step([news], undefined, (context) => apply(context, news)),
+        update: (_, olds, news) => step([news], olds, (context) => apply(context, news, olds)),
+        read: (id, olds = {}) =>
+            step([], olds, async (context) => ({
+                id,
+                props: { ...olds, state: await readCommand(context, openCommand(olds)) },
+            })),
+        delete: (_, olds) => step([], olds, (context) => deleteCommand(context, openCommand(olds))),
+    };
+}

@@ -1,0 +1,172 @@
+/** The arguments and outputs of a `Command`. After an edit, run `npm run generate`. */
+import { z } from "zod";
+import { about, field, flag, object } from "./shapes";
+import { text } from "./values";
+
+const MAX_SCRIPT_LENGTH = 1_000_000;
+/** Linux starts no program with a variable of 128 KiB. */
+const MAX_VALUE_BYTES = 100_000;
+const MAX_PATH_LENGTH = 1024;
+
+/** Bash lets no script set these, and the library sets the last three. */
+const RESERVED_NAMES = [
+    ...["BASHOPTS", "BASH_VERSINFO", "EUID", "PPID", "SHELLOPTS", "UID"],
+    ...["PULUMI_TPU_WORKER", "PULUMI_TPU_SLICE", "PULUMI_TPU_WORKERS"],
+];
+
+const hasNoNul = [
+    (value: string): boolean => !value.includes("\0"),
+    "holds a NUL character, as a file saved in UTF-16 does. Save it as UTF-8, or encode it as base64.",
+] as const;
+
+const script = z
+    .string()
+    .max(MAX_SCRIPT_LENGTH, `is over ${MAX_SCRIPT_LENGTH} characters. Send it with \`copy\`, and run that file.`)
+    .refine(...hasNoNul);
+
+const path = z
+    .string()
+    .min(1, 'is empty. Write "." for the program\'s folder, or for the home folder of a worker.')
+    .max(MAX_PATH_LENGTH)
+    .refine(...hasNoNul);
+
+const variableName = z
+    .string()
+    .regex(/^[A-Za-z_]\w*$/, "is not a variable's name. Use letters, digits and _, and start with a letter.")
+    .refine((name) => !RESERVED_NAMES.includes(name), "is set by bash or by pulumi-tpu. Choose another name.");
+
+const variableValue = text
+    .refine(...hasNoNul)
+    .refine(
+        (value) => Buffer.byteLength(value) <= MAX_VALUE_BYTES,
+        `is over ${MAX_VALUE_BYTES} bytes. Send it as a file, with \`copy\`.`,
+    );
+
+const workerIndexes = z.unknown().transform((value, context): number[] | undefined => {
+    if (value === "all") return undefined;
+    const indexes = z.array(z.int().min(0)).min(1).safeParse(value).data;
+    if (indexes) return [...new Set(indexes)].sort((a, b) => a - b);
+    context.addIssue({ code: "custom", message: 'must be "all", or a list of indexes from 0 up, such as [0, 2].' });
+    return z.NEVER;
+});
+
+export const userName = z
+    .string()
+    .trim()
+    .regex(/^\w[\w.-]{0,63}$/, "is not a user's name on Linux. Use letters, digits and _ . - only.");
+
+const privateKey = z
+    .string()
+    .max(20_000)
+    .regex(
+        /^\s*-----BEGIN [A-Z ]*PRIVATE KEY-----\s*\n/,
+        'is not a private key. Pass the contents of the file that has no ".pub", with its line breaks, and not its path.',
+    );
+
+/** People also write options as OpenSSH takes them: `["Port=2222"]`. */
+const sshOptions = z.preprocess(
+    (value): unknown =>
+        Array.isArray(value)
+            ? Object.fromEntries(value.map((line) => /^([^= ]*)[= ]*(.*)$/s.exec(String(line))?.slice(1) ?? []))
+            : value,
+    z.record(
+        z.string().regex(/^[A-Za-z]\w*$/, "is not an option of OpenSSH. Write them like { Port: 2222 }."),
+        about(
+            text.refine((value) => /^[^\0\r\n]+$/.test(value), "must be one line of text."),
+            { kind: "text" },
+        ),
+    ),
+);
+
+export const sshSchema = object({
+    user: field(userName, {
+        doc: "The user to log in as. OS Login takes its own user instead.",
+        defaultText: "gcloud's user",
+        change: "update",
+        example: "ml",
+    }),
+    privateKey: field(privateKey, {
+        doc: "The text of a private key with no passphrase. It needs `user`. Without it, gcloud logs in.",
+        change: "setting",
+        secret: true,
+    }),
+    internalIp: flag("Whether to take the internal address of a worker that has an external one too.", "setting"),
+    iap: flag("Whether to connect through Identity-Aware Proxy. Its tunnel needs gcloud.", "setting"),
+    options: field(sshOptions, {
+        doc: "OpenSSH's options, as `man ssh_config` names them. They outrank the library's own.",
+        change: "setting",
+        example: { ProxyJump: "bastion" },
+    }),
+});
+
+/** What the program sends in place of a `QueuedResource`. */
+const tpu = z.object(
+    {
+        name: z.string().regex(/^projects\/[^/]+\/locations\/[^/]+\/queuedResources\/[^/]+$/),
+        createTime: z.string().optional(),
+        /** A new id makes the engine see a change. The provider reads the addresses from Google. */
+        nodes: z.array(z.object({ id: z.string() })).optional(),
+        /** Some of its arguments, which say how large it will be, and whether it is replaced when it ends. */
+        declared: z.unknown().optional(),
+    },
+    "must be a `QueuedResource`. Pass the resource itself, as in `tpu: train`.",
+);
+
+export const commandSchema = object({
+    tpu: about(tpu, {
+        doc: "The TPU. The command runs again whenever the TPU is replaced or a slice is repaired.",
+        kind: "tpu",
+        change: "update",
+    }),
+    run: field(script, {
+        doc: "A script for bash, run in the home folder of every worker at once. It may be left out if `copy` is given.",
+        change: "update",
+        example: "python src/train.py --resume",
+    }),
+    copy: field(z.record(path, about(path, { kind: "text" })), {
+        doc:
+            "Local files or folders, and where they go on each worker, before `run`. Of a folder it leaves out `.git`, " +
+            "`__pycache__` and what its `.gitignore` files name. Changed contents count as a change.",
+        change: "update",
+        example: { "./src": "src" },
+    }),
+    env: field(z.record(variableName, about(variableValue, { kind: "text" })), {
+        doc: "Variables for the script. Their values appear in no command line, log or plain state.",
+        change: "update",
+        secret: true,
+        example: { BUCKET: "gs://my-checkpoints" },
+    }),
+    workers: about(workerIndexes.optional(), {
+        doc: 'The workers that run it: `"all"`, or a list of indexes into the `workers` of the TPU.',
+        kind: "indexes",
+        change: "update",
+        default: "all",
+        example: [0],
+    }),
+    detach: flag(
+        "Whether to return once the script has started everywhere. A rerun or a delete ends the earlier run first.",
+        "update",
+    ),
+    triggers: about(z.unknown().optional(), {
+        doc: "Any values whose change runs the command again.",
+        kind: "any",
+        change: "update",
+    }),
+    ssh: field(
+        sshSchema,
+        "How to reach the workers. Without it, gcloud logs in, as for `gcloud compute tpus tpu-vm ssh`.",
+    ),
+});
+
+export type CommandValues = z.output<typeof commandSchema>;
+
+export const commandStates = z.enum(["waiting", "started", "succeeded", "failed", "interrupted", "lost"]);
+
+export const commandOutputSchema = z.object({
+    state: about(commandStates, {
+        doc:
+            "How the last `up` left it. A detached command is `started`, however it has ended since, " +
+            "and `lost` once a refresh has found that a worker rebooted.",
+    }),
+    runId: about(z.string(), "New for each run, for the `triggers` of a later command. Empty before the first run."),
+});
