@@ -36,6 +36,21 @@ test.each([
         want: { nodeId: "n", node: NODE },
         notes: [/queueingPolicy is left out/],
     },
+    ...[{ validUntilTime: "2099-01-01T00:00:00Z" }, { validInterval: { endTime: "2099-01-01T00:00:00Z" } }].map(
+        (queueingPolicy) => ({
+            when: `its queueing window will close: ${Object.keys(queueingPolicy)}`,
+            terms: { queueingPolicy },
+            want: { nodeId: "n", node: NODE },
+            notes: [/queueingPolicy is left out: a replacement would fail after 2099/],
+        }),
+    ),
+    {
+        when: "it sets fields that are newer than this release",
+        terms: { trafficConfig: { class: "a" } },
+        specs: [spec("n", { confidentialInstanceConfig: { enabled: true } })],
+        want: { nodeId: "n", node: NODE },
+        notes: [/no argument for trafficConfig, node.confidentialInstanceConfig/],
+    },
     {
         when: "the node has changed since",
         specs: [spec("n", { tags: ["old"], networkConfig: { enableExternalIps: true, network: "vpc" } })],
@@ -47,10 +62,11 @@ test.each([
         when: "it has metadata",
         nodes: [live("n", { metadata: { token: "hunter2", "ssh-keys": "key" } })],
         want: { nodeId: "n", node: NODE },
-        notes: [/secret: "token"\.$/, /--with-metadata/],
+        notes: [/secret: "token"\.$/, /--with-metadata/, /"ssh-keys" is left out/],
     },
     {
         when: "metadata is asked for",
+        notes: [/"ssh-keys" is left out/],
         withMetadata: true,
         nodes: [live("n", { metadata: { token: "hunter2", "ssh-keys": "key" } })],
         want: { nodeId: "n", node: { ...NODE, metadata: { token: "hunter2" } } },

@@ -8,10 +8,11 @@ import { nodeIdsOf, specsOf } from "../../client/requests";
 import type { Node, NodeFields, NodeSpec } from "../../client/types";
 import { CLAIM_LABEL } from "../../schema/contract";
 import type { Props } from "../../schema/contract";
+import { ARGUMENT_KEYS, NODE_RULES } from "../../schema/fields";
 import { conflicts } from "../../schema/conflicts";
 import { argsSchema, faultsOf, formatFault, parseArgs } from "../../schema/schema";
 import { plain } from "../../schema/json";
-import { adoptionGaps, condition, hasWindowClosed, isDead } from "../../provider/operations/inspect";
+import { adoptionGaps, condition, isDead } from "../../provider/operations/inspect";
 import type { LiveRequest as Live } from "../../provider/operations/inspect";
 import { immutablesOf, inPlaceOf, nodeArgument, pruned } from "./node";
 
@@ -76,18 +77,35 @@ function mismatches(args: Props, { request }: Live): string[] {
     return paths.length > 0 ? [`The request also sets ${paths.join(", ")}, which these arguments cannot match.`] : [];
 }
 
+/** Google sets these, or adds them to every echo. */
+const NOT_ASKED_FOR = ["name", "createTime", "state", "queuedResource", "bootDisk", "useTpuVm"];
+
+/** What the request sets that is newer than the schema. */
+function unknownFields({ request }: Live): string[] {
+    const nodeKeys = Object.keys(NODE_RULES).map((path) => path.replace(/\..*/, ""));
+    const ofNodes = specsOf(request).flatMap(({ node = {} }) =>
+        Object.keys(omit(pruned(node), ...nodeKeys, ...NOT_ASKED_FOR)),
+    );
+    return [
+        ...Object.keys(omit(pruned(request), ...ARGUMENT_KEYS, ...NOT_ASKED_FOR)),
+        ...new Set(ofNodes.map((key) => `node.${key}`)),
+    ];
+}
+
 export function adoptionOf(live: Live, withMetadata: boolean): Adoption {
     const { name } = live;
     const id = idOf(name);
     const sent = specsAsSent(live);
     const specs = sent.map((spec) => specArgument(live, spec, withMetadata));
-    const expired = hasWindowClosed(live.request, Date.now());
+    // Google echoes every end of the window as a time, after which each replacement would fail.
+    const { queueingPolicy, runDuration } = live.request;
+    const windowEnd = queueingPolicy?.validUntilTime ?? queueingPolicy?.validInterval?.endTime;
     const args = plain({
         project: projectOf(name),
         zone: zoneOf(name),
         queuedResourceId: id,
         adopt: true,
-        ...omit(termsOf(live), expired ? ["queueingPolicy"] : []),
+        ...omit(termsOf(live), windowEnd ? ["queueingPolicy"] : []),
         ...(specs.length > 1 ? { tpu: { nodeSpec: specs } } : specs[0]),
     });
 
@@ -98,13 +116,20 @@ export function adoptionOf(live: Live, withMetadata: boolean): Adoption {
     const notes = [
         isDead(live) && `The request is ${condition(live)}, so there is no running TPU to adopt.`,
         groups.flat().some(({ labels }) => labels?.[CLAIM_LABEL]) &&
-            `Its ${CLAIM_LABEL} label shows that a stack manages it. That stack can still delete it.`,
+            `Its ${CLAIM_LABEL} label shows that a stack manages it. This one takes it over at its first up.`,
         hidden.length > 0 &&
             `Metadata is left out, as it may be secret: ${hidden.map((key) => JSON.stringify(key)).join(", ")}.`,
         hidden.length > 0 && "It stays on this TPU, but a replacement would lack it. --with-metadata prints it.",
         !groups.every((slices) => allEqual(slices.map(inPlaceOf))) &&
             "The slices differ in fields that change in place. Only what all of them have is declared; the rest stays.",
-        expired && "Its queueingPolicy is left out: the end has passed, so a replacement would fail.",
+        groups.flat().some(({ metadata }) => metadata?.["ssh-keys"] !== undefined) &&
+            'The metadata key "ssh-keys" is left out, as `gcloud ssh` maintains it. A replacement would lack the keys in it.',
+        windowEnd &&
+            `Its queueingPolicy is left out: a replacement would fail after ${windowEnd}. To limit each wait, add validUntilDuration.`,
+        runDuration?.terminationTime &&
+            `The TPU ends at ${runDuration.terminationTime}. To ask for another after that, move or remove runDuration.terminationTime.`,
+        unknownFields(live).length > 0 &&
+            `This release has no argument for ${unknownFields(live).join(", ")}. A replacement would lack that.`,
         ...mismatches(args, live),
     ];
     return { id, args, notes: notes.filter((note) => typeof note === "string") };

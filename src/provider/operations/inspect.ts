@@ -26,7 +26,7 @@ import { hasWindowClosed } from "../rules/settings";
 import { checkStamp, openState } from "../rules/state";
 import { statusOf } from "../rules/status";
 
-export { condition, hasWindowClosed, isDead, scrubber };
+export { condition, isDead, scrubber };
 
 /** A request that no stack need manage. */
 export interface LiveRequest extends Required<Observation> {
