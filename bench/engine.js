@@ -67,16 +67,42 @@ const noOp = () =>
         ];
     });
 
-/** A first `up`: its time, and the provider's peak memory. */
+/** An `up`: its time, and the provider's peak memory. */
+async function measuredUp(project, workers) {
+    const file = join(project.home, "peak");
+    const env = { NODE_OPTIONS: `--require "${join(__dirname, "peak-memory.js")}"`, PEAK_MEMORY_FILE: file };
+    const time = await seconds(() => project.ok([...UP, "--parallel", "256"], { env }));
+    const found = project.tpus().flatMap((outputs) => outputs.workers).length;
+    if (found !== workers) throw new Error(`Expected ${workers} addresses, and got ${found}.`);
+    return { time, mb: (Number(readFileSync(file, "utf8")) * 1024) / 1e6 };
+}
+
 const firstUp = (program, workers) =>
-    withEmulator(async ({ open }) => {
-        const project = (await open()).program(program);
-        const file = join(project.home, "peak");
-        const env = { NODE_OPTIONS: `--require "${join(__dirname, "peak-memory.js")}"`, PEAK_MEMORY_FILE: file };
-        const time = await seconds(() => project.ok([...UP, "--parallel", "256"], { env }));
-        const found = project.tpus().flatMap((outputs) => outputs.workers).length;
-        if (found !== workers) throw new Error(`Expected ${workers} addresses, and got ${found}.`);
-        return { time, mb: (Number(readFileSync(file, "utf8")) * 1024) / 1e6 };
+    withEmulator(async ({ open }) => measuredUp((await open()).program(program), workers));
+
+const largeScript = () =>
+    withEmulator(async ({ open, emulator }) => {
+        const project = await open();
+        const metadata = { "startup-script": "echo 'one line of a long startup script' >> log\n".repeat(5209) };
+        const up = (team) =>
+            measuredUp(
+                project.program(
+                    fleet(1, { node: { ...NODE, metadata, labels: { team } }, multiNodeParams: { nodeCount: 256 } }),
+                ),
+                256,
+            );
+        const [created, relabelled] = [await up("a"), await up("b")];
+        if (emulator.nodes().some(({ labels }) => labels.team !== "b")) throw new Error("A slice was not relabelled.");
+        const { mb } = await firstUp(fleet(1), 1);
+        return [
+            {
+                what: "256 slices with a 250 kB script: peak memory to create, and to relabel",
+                ours: `${created.mb.toFixed(0)} MB, ${relabelled.mb.toFixed(0)} MB`,
+                baseline: `${mb.toFixed(0)} MB for one small TPU`,
+                goal: "under 300 MB",
+                met: Math.max(created.mb, relabelled.mb) < 300,
+            },
+        ];
     });
 
 const gcloudScript = (count) =>
@@ -138,4 +164,4 @@ async function scale() {
     ];
 }
 
-module.exports = { noOp, twenty, scale };
+module.exports = { noOp, twenty, scale, largeScript };

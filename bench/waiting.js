@@ -8,6 +8,7 @@ const { toHttp } = require("../dist/client/calls");
 const { readConfig } = require("../dist/client/config");
 const { fromHttp } = require("../dist/client/http");
 const { createEmulator } = require("../dist/emulator/core");
+const { errors } = require("../dist/emulator/errors");
 const { createProviders } = require("../dist/provider/pulumi/dynamic");
 
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
@@ -55,11 +56,16 @@ const ours = (count) => (emulator) => {
     return Promise.all(Array.from({ length: count }, create));
 };
 
+const path = `/v2/${PARENT}/queuedResources`;
+
+function submit(emulator, id) {
+    const body = { tpu: { nodeSpec: [{ parent: PARENT, nodeId: id, node: NODE }] } };
+    return emulator.request({ method: "POST", path, query: { queuedResourceId: id }, body });
+}
+
 /** What scripts do: describe the request, sleep, repeat. */
 const fixedPoll = (intervalMs) => async (emulator) => {
-    const path = `/v2/${PARENT}/queuedResources`;
-    const body = { tpu: { nodeSpec: [{ parent: PARENT, nodeId: "q", node: NODE }] } };
-    await emulator.request({ method: "POST", path, query: { queuedResourceId: "q" }, body });
+    await submit(emulator, "q");
     while ((await emulator.request({ method: "GET", path: `${path}/q` })).body.state.state !== "ACTIVE")
         await sleep(intervalMs);
 };
@@ -123,6 +129,45 @@ async function reads() {
     ];
 }
 
+/** The calls that reach the emulator between two minutes of a wait. */
+const callsBetween = (from, to, count, arrange) =>
+    onFakeClock(async () => {
+        const start = Date.now();
+        const emulator = createEmulator({ timings: { queuedMs: (to + 1) * MINUTE } });
+        await Promise.all([arrange(emulator), ours(count)(emulator)]);
+        return emulator.calls().filter(({ timeMs }) => timeMs >= start + from * MINUTE && timeMs < start + to * MINUTE)
+            .length;
+    });
+
+async function crowd() {
+    const others = (count) => (emulator) =>
+        Promise.all(Array.from({ length: count }, (_, index) => submit(emulator, `other-${index}`)));
+    const all = async (count) => (await callsBetween(0, 60, 1, others(count))) - count;
+    const [empty, crowded] = [await all(0), await all(2000)];
+    const limit = async (emulator) => {
+        await sleep(30 * MINUTE);
+        const end = emulator.inject({ error: errors.rateLimit(), times: Infinity });
+        await sleep(20 * MINUTE).then(end);
+    };
+    const [free, limited] = [await callsBetween(10, 30, 30, () => {}), await callsBetween(30, 50, 30, limit)];
+    return [
+        {
+            what: "Calls in the first hour of a lone wait, among 2,000 other requests",
+            ours: `${crowded}: ${(crowded / empty).toFixed(2)} times`,
+            baseline: `${empty} in an empty zone`,
+            goal: "at most 1.2 times",
+            met: crowded <= 1.2 * empty,
+        },
+        {
+            what: "Calls of 30 waiters in 20 minutes under a rate limit",
+            ours: `${limited}: ${(limited / free).toFixed(2)} times`,
+            baseline: `${free} without it`,
+            goal: "fewer",
+            met: limited < free,
+        },
+    ];
+}
+
 async function week() {
     setFlagsFromString("--expose-gc");
     // Optimised code lies on the heap too, and comes and goes by half a megabyte.
@@ -153,4 +198,4 @@ async function week() {
     ];
 }
 
-module.exports = { lag, reads, week };
+module.exports = { lag, reads, crowd, week };

@@ -5,6 +5,8 @@ const { DESTROY, Project, until, UP } = require("./project");
 
 const RACE = { zone: undefined, zones: ["us-east5-b", "us-east1-d", "europe-west4-a"] };
 
+const FALLBACKS = { fallbacks: [{ node: { acceleratorType: "v6e-4" } }, { spot: false }] };
+
 const source = (name, { node, ...args }) => {
     const all = {
         zone: "us-east5-b",
@@ -18,6 +20,26 @@ const source = (name, { node, ...args }) => {
 const queued = (emulator) => emulator.queuedResources().filter(({ state }) => state.state === "WAITING_FOR_RESOURCES");
 const inState = (emulator, wanted) => emulator.queuedResources().some(({ state }) => state.state === wanted);
 const called = (emulator, method) => emulator.calls().some((call) => call.method === method);
+
+/** For a race of three candidates. */
+const raceMoments = (name, args) => ({
+    [`${name}-queued`]: {
+        args,
+        reach: ({ emulator, run }) => until(() => queued(emulator).length === 3, run),
+        submissions: 3,
+    },
+    [`${name}-cancelling`]: {
+        args,
+        async reach({ emulator, run }) {
+            const [loser, winner] = await until(() => queued(emulator).length === 3 && queued(emulator), run);
+            emulator.provision(loser.name);
+            emulator.grant(winner.name);
+            await until(() => emulator.queuedResources().length === 2, run);
+        },
+        running: true,
+        submissions: 3,
+    },
+});
 
 /**
  * `before`: a TPU is brought up first. `args`: the program of the run that is killed. `reach` waits for the moment.
@@ -45,7 +67,7 @@ const MOMENTS = {
         hang: { method: ["GetNode", "ListNodes"] },
         async reach({ emulator, run }) {
             emulator.grant((await until(() => queued(emulator)[0], run)).name);
-            await until(() => called(emulator, "ListNodes"), run);
+            await until(() => called(emulator, "GetNode"), run);
         },
         running: true,
         submissions: 1,
@@ -77,29 +99,18 @@ const MOMENTS = {
         holdDeletes: true,
         submissions: 2,
     },
-    "race-queued": {
-        args: RACE,
-        reach: ({ emulator, run }) => until(() => queued(emulator).length === 3, run),
-        submissions: 3,
-    },
-    "race-cancelling": {
-        args: RACE,
-        async reach({ emulator, run }) {
-            const [loser, winner] = await until(() => queued(emulator).length === 3 && queued(emulator), run);
-            emulator.provision(loser.name);
-            emulator.grant(winner.name);
-            await until(() => emulator.queuedResources().length === 2, run);
-        },
-        running: true,
-        submissions: 3,
-    },
+    ...raceMoments("race", RACE),
+    ...raceMoments("fallbacks", FALLBACKS),
 };
 
 /** What comes after the kill, and how many TPUs it leaves. */
 const SEQUELS = {
     up: { program: (args) => source("train", args), left: 1 },
     destroy: { command: DESTROY, left: 0 },
-    edited: { program: (args) => source("train", { ...args, node: { acceleratorType: "v6e-16" } }), left: 1 },
+    edited: {
+        program: (args) => source("train", { ...args, node: { acceleratorType: "v6e-16" }, fallbacks: undefined }),
+        left: 1,
+    },
     renamed: { program: (args) => source("renamed", args), left: 1 },
     removed: { program: () => "", left: 0 },
 };
