@@ -28,7 +28,7 @@ export class Candidate {
     private readonly joinedMs = Date.now();
     private requestId = randomUUID();
     /** The latest create call, until its request has shown. */
-    private sent?: { atMs: number; looks: number; operation?: string; refusal?: Failure };
+    private sent?: { atMs: number; looks: number; operation?: string; refusal?: Failure; createTime?: string };
     /** Some create call got no answer. */
     private mayHaveArrived = false;
     private givesUp = false;
@@ -96,7 +96,11 @@ export class Candidate {
         const last = this.seen;
         const now = await (this.mayPoll && last.request ? observeAgain(context, last) : observe(context, last.name));
         this.mayPoll = true;
-        if (this.sent) this.sent.looks++;
+        if (this.sent)
+            Object.assign(this.sent, {
+                looks: this.sent.looks + 1,
+                createTime: this.sent.createTime ?? now.request?.createTime,
+            });
         if (now === last) return;
         this.seen = ifOurs(now, this.evidence, this.record);
         this.changedMs = Date.now();
@@ -109,6 +113,8 @@ export class Candidate {
         const operation = await context.api.getOperation(this.sent?.operation ?? "");
         if (operation && !operation.done) return false;
         const refusal = operation?.error && failureOf(operation.error);
+        // If the create has succeeded, the first request that showed after it was ours.
+        const createTime = this.sent?.createTime ?? "";
         this.sent = this.record?.unanswered || refusal ? { atMs: Date.now(), looks: 0, refusal } : undefined;
         if (refusal?.kind === "exists") this.record = this.mayHaveArrived ? unanswered(name) : undefined;
         else if (refusal) {
@@ -120,7 +126,7 @@ export class Candidate {
             this.record = isIn(left, "failed") ? recordOf(left) : left.request && unanswered(name);
             // A large slice can fail like this every time.
             this.givesUp ||= refusal.kind === "internal";
-        } else if (operation && this.record?.unanswered) this.record = { name, createTime: "" };
+        } else if (operation && this.record?.unanswered) this.record = { name, createTime };
         await this.look(context);
         return true;
     }

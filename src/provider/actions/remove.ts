@@ -2,7 +2,7 @@ import { Failure, failureOf, isTransient } from "../../client/failure";
 import { zoneOf } from "../../client/names";
 import { stateOf } from "../../client/requests";
 import type { Operation } from "../../client/types";
-import { couldNot, deleteUnfinished, joined, takenOver, unproven } from "../rules/messages";
+import { couldNot, deleteUnfinished, joined, notOurs, takenOver, unproven } from "../rules/messages";
 import { recordOf, type Evidence } from "../rules/ownership";
 import { isDead, isIn, type Observation } from "../rules/readiness";
 import { deleteLimitMs } from "../rules/settings";
@@ -55,6 +55,7 @@ export async function remove(
         seen = ifOurs(now, evidence, record);
         if (seen.owner === "unproven") throw unproven(name);
         if (seen.owner === "otherClaim" && !asked) context.say("warning", takenOver(name));
+        if (seen.owner === "stranger" && !asked) context.say("warning", notOurs(name));
         if (!seen.request) return undefined;
         record = recordOf(seen, record);
         guard?.(seen);

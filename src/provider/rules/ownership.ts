@@ -77,7 +77,7 @@ export function ownerOf(seen: Observation, { claimIds, history }: Evidence, reco
         // Until it has run, a request may be submitted again by an update that is then killed.
         [time === "different" && (lacksOurLabel || history.ran), "stranger"],
         [hasGeneratedId && (isUndated || !lacksOurLabel), "ours"],
-        [isUndated && (history.adoptedMs > 0 || !lacksOurLabel), "ours"],
+        [isUndated && (history.adoptedMs > 0 || others.length > 0 || !lacksOurLabel), "ours"],
         [!record || hasLabels || (lacksOurLabel && record.unanswered === true), "stranger"],
     ];
     return table.find(([holds]) => holds)?.[1] ?? "unproven";
