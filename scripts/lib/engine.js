@@ -1,4 +1,5 @@
 // Finds or installs a Pulumi engine for the demo and the tests.
+const { execFileSync } = require("node:child_process");
 const { existsSync, realpathSync, writeFileSync } = require("node:fs");
 const { dirname, join, relative } = require("node:path");
 const { condaCommand, fromCondaForge, onPath, root } = require("./conda");
@@ -30,4 +31,12 @@ async function ensureEngine() {
     return whole ? [bin] : [bin, SHIMS];
 }
 
-module.exports = { ensureEngine };
+/** The version of the engine that `ensureEngine` has found or installed, such as "3.125.0". */
+function engineVersion() {
+    const installed = ["pulumi", "official"].map((folder) => join(root, ".engine", folder, "bin", "pulumi"));
+    const cli = onPath("pulumi") ?? installed.find(existsSync);
+    const env = { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" };
+    return /\d+\.\d+\.\d+/.exec(execFileSync(cli, ["version"], { env, encoding: "utf8" }))[0];
+}
+
+module.exports = { engineVersion, ensureEngine };

@@ -18,6 +18,8 @@ async function isolatedEnv({ home, emulatorHost }) {
         PULUMI_BACKEND_URL: pathToFileURL(join(home, "state")).href,
         PULUMI_CONFIG_PASSPHRASE: "throw-away",
         PULUMI_SKIP_UPDATE_CHECK: "true",
+        PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
+        PULUMI_DISABLE_REGISTRY_RESOLVE: "true",
         TPU_EMULATOR_HOST: emulatorHost,
     };
 }

@@ -9,6 +9,8 @@ export function declareForPlugin(): void {
     adapter = "plugin";
 }
 
+export const isForPlugin = (): boolean => adapter === "plugin";
+
 export const typeOf = (kind: Kind): string => TYPES[adapter][kind];
 
 /** As a promise, because an `Output` would make the resource depend on all of its parent's children. */

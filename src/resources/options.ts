@@ -1,6 +1,7 @@
 /** Pulumi's resource options: which are refused, and which the claim follows. */
 import * as pulumi from "@pulumi/pulumi";
-import { typeOf } from "./base";
+import memoize from "lodash/memoize";
+import { isForPlugin, typeOf } from "./base";
 import { whenKnown } from "./inputs";
 
 type Alias = pulumi.URN | pulumi.Alias;
@@ -25,9 +26,28 @@ export function optionFaults(opts: pulumi.CustomResourceOptions): string[] {
         opts.deleteBeforeReplace === false &&
             "`deleteBeforeReplace: false` cannot work, as the old request holds the name, the quota and the disks. " +
                 "To overlap two TPUs, declare a second, then remove the first.",
+        opts.hooks?.onError?.length &&
+            isForPlugin() &&
+            "An `onError` hook cannot be used here: at its hundredth retry Pulumi damages the stack's state. `pulumi-tpu keep` retries without limit.",
         opts.aliases?.some(isOfOtherType) && `An alias of another type would make Pulumi delete the TPU. ${ADOPT}`,
     ].filter((fault) => typeof fault === "string");
 }
+
+/** When its own limit of 100 retries is reached, the engine saves the resource with no id and no outputs. */
+const MOST_TRIES = 99;
+
+/** The resource's hooks, with those that retry made to give up in time. */
+export function boundedHooks({ hooks }: pulumi.CustomResourceOptions): pulumi.ResourceHookBinding | undefined {
+    return hooks && { ...hooks, onError: hooks.onError?.map(bounded) };
+}
+
+const bounded = memoize(
+    (hook: pulumi.ErrorHook): pulumi.ErrorHook =>
+        new pulumi.ErrorHook(
+            `${hook.name}-pulumi-tpu`,
+            async (args) => (await hook.callback(args)) && args.errors.length < MOST_TRIES,
+        ),
+);
 
 function retyped(alias: Alias): Alias {
     if (typeof alias === "string") return alias.replace(`${typeOf("queuedResource")}::`, `${typeOf("claim")}::`);
@@ -38,13 +58,12 @@ export function claimOptions({
     parent,
     aliases,
     retainOnDelete,
-    deletedWith,
     dependsOn,
 }: pulumi.CustomResourceOptions): pulumi.CustomResourceOptions {
     return {
         parent,
+        // It does not follow `deletedWith`: it would be replaced with that resource, and forget a request that lives on.
         retainOnDelete,
-        deletedWith,
         // The claim calls the API too, which a dependency may enable or grant access to.
         dependsOn,
         aliases: aliases?.map((alias) => whenKnown(alias, (known) => retyped(known as Alias)) as pulumi.Input<Alias>),

@@ -6,13 +6,14 @@ import { ARGUMENT_KEYS, OUTPUT_KEYS } from "../schema/fields";
 import { isObject } from "../schema/json";
 import { UNSENDABLE } from "../schema/unsendable";
 import type { QueuedResourceArgs } from "./args";
-import { urnOf } from "./base";
+import { isForPlugin, urnOf } from "./base";
 import { Claim } from "./claim";
 import { configuredIdentity } from "./config";
 import { declarations } from "./declared";
 import { QueuedResourceProperties } from "./generated/properties";
 import { immutableMarkers, secretPathsIn } from "./inputs";
-import { optionFaults } from "./options";
+import { passOnInterrupt } from "./interrupt";
+import { boundedHooks, optionFaults } from "./options";
 import { countWaiter } from "./parallelism";
 import { DROPPED_KEYS } from "./sdk";
 import { sendable } from "./sendable";
@@ -58,7 +59,12 @@ export class QueuedResource extends QueuedResourceProperties {
             customTimeouts: { create, delete: deleteLimit },
             retained: opts.retainOnDelete,
         };
-        const claim = new Claim(name, inputs, { ...program, urn: urnOf("claim", name, opts.parent) }, opts);
+        const claim = new Claim(
+            name,
+            inputs,
+            { ...program, deletedWith: opts.deletedWith && true, urn: urnOf("claim", name, opts.parent) },
+            opts,
+        );
         const props = {
             // Pulumi gives a resource only the outputs whose keys it was registered with.
             ...Object.fromEntries([...OUTPUT_KEYS, ...ARGUMENT_KEYS].map((key) => [key, undefined])),
@@ -68,9 +74,10 @@ export class QueuedResource extends QueuedResourceProperties {
             __program: { ...program, urn: urnOf("queuedResource", name, opts.parent) },
         };
         // `--replace` and `replaceOnChanges` skip the provider's diff, which says the same.
-        super("queuedResource", name, props, { ...opts, deleteBeforeReplace: true });
+        super("queuedResource", name, props, { ...opts, hooks: boundedHooks(opts), deleteBeforeReplace: true });
 
         declarations.set(this, { inputs, identity: program.identity });
+        if (!isForPlugin()) passOnInterrupt();
         if (inputs.waitFor !== "accepted") countWaiter();
         if (opts.parent?.getProvider("gcp:tpu:Any") && inputs.project === undefined) {
             void pulumi.log.warn(

@@ -10,5 +10,8 @@ export const { isUnknown } = pulumi as unknown as { isUnknown: (value: unknown) 
 /** The engine's `--parallel`, or NaN. No public function gives it; the SDK puts it here for its own child processes. */
 export const parallelLimit = (): number => Number(process.env.PULUMI_NODEJS_PARALLEL);
 
+/** Likewise the engine's address, which names this run. An inline program has none. */
+export const engineAddress = (): string | undefined => process.env.PULUMI_NODEJS_ENGINE;
+
 /** The SDK takes these top-level keys out of a resource's inputs, so the provider's check would never see them. */
 export const DROPPED_KEYS = ["id", "urn"];

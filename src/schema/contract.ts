@@ -45,6 +45,10 @@ export const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 /** The key by which Pulumi marks a wrapped value, such as a secret. */
 export const SIGNATURE_KEY = "4dabf18193072939515e22adb298388d";
 
+/** The file in the temporary folder by which a program tells its engine's dynamic provider of a Ctrl-C. */
+export const interruptFileName = (engineAddress: string): string =>
+    `pulumi-tpu-interrupt-${engineAddress.replace(/\W/g, "-")}`;
+
 export const nameIn = (urn: string): string => urn.split("::").slice(3).join("::");
 
 /** What only the program knows: the engine gives a dynamic provider no URN, configuration or options. */
@@ -59,6 +63,8 @@ export interface ProgramFacts {
     retained?: boolean;
     /** Where the local paths of a Command's `copy` start. Without it, the provider's own folder. */
     folder?: string;
+    /** The option `deletedWith` is set. Only the claim is told. */
+    deletedWith?: boolean;
 }
 
 /** The claim's outputs. */

@@ -1,7 +1,7 @@
 // Each private part of the Pulumi SDK that a user's program relies on. A new SDK that changes one fails here.
 import { readFileSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
-import { DROPPED_KEYS, isConfigSecret, isUnknown, parallelLimit } from "../../src/resources/sdk";
+import { DROPPED_KEYS, engineAddress, isConfigSecret, isUnknown, parallelLimit } from "../../src/resources/sdk";
 
 async function inputsSeenByMock(inputs) {
     let seen;
@@ -29,12 +29,15 @@ test("the SDK drops `id` and `urn` from inputs", async () => {
     expect(await inputsSeenByMock(inputs)).toEqual({ name: "x" });
 });
 
-test("the SDK's runner puts --parallel into the variable that is read", () => {
+test.each([
+    ["parallel", parallelLimit],
+    ["engine", engineAddress],
+])("the SDK's runner puts --%s into the variable that is read", (flag, read) => {
     const runner = readFileSync(require.resolve("@pulumi/pulumi/cmd/run"), "utf8");
-    const [, variable] = /addToEnvIfDefined\("(\w+)", argv\["parallel"\]\)/.exec(runner);
+    const [, variable] = new RegExp(`addToEnvIfDefined\\("(\\w+)", argv\\["${flag}"`).exec(runner);
     const environment = jest.replaceProperty(process, "env", { [variable]: "7" });
 
-    expect(parallelLimit()).toBe(7);
+    expect(String(read())).toBe("7");
     environment.restore();
 });
 

@@ -1,3 +1,4 @@
+import { engineVersion } from "../../scripts/lib/engine";
 import { Project } from "../../scripts/lib/project";
 import { startEmulator } from "../../src/emulator";
 
@@ -28,3 +29,11 @@ export const NODE = { acceleratorType: "v6e-8", runtimeVersion: "v2-alpha-tpuv6e
 /** The source of one resource: a spot v6e-8 in us-east5-b, unless `args` say otherwise. `opts` is source too. */
 export const declare = (name, args = {}, opts = "{}") =>
     `new tpu.QueuedResource("${name}", ${JSON.stringify({ zone: "us-east5-b", spot: true, node: NODE, ...args })}, ${opts});\n`;
+
+/** A test of a feature that the engine has from `version` on. On an older engine, a line says that it is passed over. */
+export function testFrom(version, name, body) {
+    const engine = engineVersion();
+    const hasFeature = engine.localeCompare(version, "en", { numeric: true }) >= 0;
+    if (hasFeature) return test(name, body);
+    process.stderr.write(`Passed over on Pulumi ${engine}, as it needs ${version}: ${name}\n`);
+}

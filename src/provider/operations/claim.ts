@@ -1,7 +1,7 @@
 /** The steps of a claim. `rules/claim.ts` says what it is for. */
 import { isDeepStrictEqual } from "node:util";
 import union from "lodash/union";
-import { Failure } from "../../client/failure";
+import { Failure, isTransient } from "../../client/failure";
 import { idOf, requestName, zoneOf } from "../../client/names";
 import { CLAIM_LABEL, type ClaimFacts, type Props } from "../../schema/contract";
 import { isKnown } from "../../schema/json";
@@ -10,7 +10,7 @@ import { observe } from "../actions/observe";
 import { allOrFail } from "../actions/poll";
 import { cancelUntracked, examine } from "../actions/untracked";
 import { defaultsInUse, namesUnder, placesOf } from "../rules/claim";
-import { explained, joined, notOurs } from "../rules/messages";
+import { explained, joined, notOurs, situation } from "../rules/messages";
 import { tokenOf } from "../rules/ownership";
 import { deleteLimitMs, storedFacts } from "../rules/settings";
 import { claimOf, programOf } from "../rules/state";
@@ -81,14 +81,22 @@ export async function recordClaim(
 export async function deleteClaim(given: Context, claim: ClaimFacts): Promise<void> {
     const context = { ...given, api: given.api.limited({ deadlineMs: Date.now() + deleteLimitMs(given.program) }) };
     const sweep = async (name: string, location: string): Promise<void> => {
+        // With `deletedWith`, the whole project may be gone, and the resource's request was left to go with it.
+        const { deletedWith } = context.program;
         const seen = await observe(context, name).catch((error: unknown) => {
+            if (deletedWith && !isTransient(error)) return undefined;
             const way = `A request may be left in ${zoneOf(location)}. If you know that none is, \`pulumi state delete\` this claim.`;
             throw joined(unreadable(context, location, error), way);
         });
-        if (!seen.request) return;
+        if (!seen?.request) return;
         const found = await examine(context, claim, seen);
         if (found.owner === "stranger" && claim.names[name] !== false) context.say("warning", notOurs(name));
-        await cancelUntracked(context, found);
+        if (deletedWith && found.owner === "ours" && !found.isLeftOver)
+            context.say(
+                "warning",
+                `${situation(seen)} As \`deletedWith\` is set, Pulumi has not deleted it. It may be billed.`,
+            );
+        else await cancelUntracked(context, found);
     };
     await allOrFail(
         claim.locations.map(async (location) => {

@@ -1,14 +1,16 @@
 /** The provider's host in a real run: Google on one side, and on the other the engine that started this process. */
 import { execFile } from "node:child_process";
 import { setMaxListeners } from "node:events";
-import { appendFileSync, existsSync } from "node:fs";
+import { appendFileSync, existsSync, lstatSync, rmSync } from "node:fs";
 import { connect as connectTcp } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import { toHttp } from "../../client/calls";
 import { readConfig } from "../../client/config";
 import { connect } from "../../client/connect";
 import { endpointFor } from "../../client/endpoint";
-import type { ProgramFacts } from "../../schema/contract";
+import { interruptFileName, type ProgramFacts } from "../../schema/contract";
 import type { Host } from "../actions/context";
 import type { StackExport } from "../rules/stack";
 import { engineLog } from "./sdk";
@@ -24,6 +26,15 @@ function exitIfOrphaned(engineAddress: string): Promise<void> {
         socket.on("error", ({ code }: NodeJS.ErrnoException) => code === "ECONNREFUSED" && process.exit(1));
         socket.on("close", () => resolve());
     });
+}
+
+/** Whether the program has passed on a Ctrl-C. An earlier run may have had the same address, and another user may write there. */
+function takeInterrupt(engineAddress: string): boolean {
+    const file = join(tmpdir(), interruptFileName(engineAddress));
+    const found = lstatSync(file, { throwIfNoEntry: false });
+    if (!found || found.uid !== (process.getuid?.() ?? found.uid)) return false;
+    rmSync(file, { force: true });
+    return found.mtimeMs >= performance.timeOrigin;
 }
 
 /** An export takes no lock, and leaves secrets encrypted. A stack in a folder or a bucket has no real organization. */
@@ -43,7 +54,7 @@ export function engineHost(engineAddress: string, stop = new AbortController()):
 
     setInterval(() => {
         void exitIfOrphaned(engineAddress);
-        if (existsSync(config.stopFile ?? "")) stop.abort();
+        if (existsSync(config.stopFile ?? "") || takeInterrupt(engineAddress)) stop.abort();
     }, WATCH_MS).unref();
 
     return {

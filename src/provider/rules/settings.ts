@@ -68,6 +68,7 @@ export const storedFacts = (program: ProgramFacts): unknown => [
     program.identity ?? {},
     deleteLimitMs(program),
     program.retained ?? false,
+    program.deletedWith ?? false,
 ];
 
 /** When a request may be granted. Relative times count from `submittedMs`. */
