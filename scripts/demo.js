@@ -1,6 +1,7 @@
 // Takes the root stack through its life on a real Pulumi engine, against the emulator.
 const assert = require("node:assert/strict");
 const { startEmulator } = require("pulumi-tpu/emulator");
+const { playJob } = require("./demo-job");
 const { root } = require("./lib/conda");
 const { openStack } = require("./lib/stack");
 
@@ -55,6 +56,7 @@ async function main() {
         dispose();
         await emulator.close();
     }
+    await playJob(heading);
 }
 
 main().catch((error) => {

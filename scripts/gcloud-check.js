@@ -3,6 +3,7 @@ const assert = require("node:assert/strict");
 const { execFile } = require("node:child_process");
 const { promisify } = require("node:util");
 const { startEmulator } = require("../dist/emulator");
+const { checkLogin } = require("./gcloud-login");
 const { root } = require("./lib/conda");
 const { ensureGcloud, gcloudEnv } = require("./lib/gcloud");
 const { openStack } = require("./lib/stack");
@@ -77,6 +78,7 @@ async function main() {
         await checkOwnRequests(gcloud, emulator);
         emulator.configure({ autoGrant: true });
         await checkPulumiRequest(gcloud, emulator);
+        for (const withOsLogin of [false, true]) await checkLogin(withOsLogin);
         console.log("gcloud, Pulumi and the emulator agree.");
     } finally {
         await emulator.close();

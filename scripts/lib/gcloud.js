@@ -19,6 +19,8 @@ function gcloudEnv(host) {
         CLOUDSDK_CONFIG: config,
         CLOUDSDK_PYTHON: join(bin, "python"),
         CLOUDSDK_API_ENDPOINT_OVERRIDES_TPU: `http://${host}/`,
+        CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE: `http://${host}/compute/v1/`,
+        CLOUDSDK_API_ENDPOINT_OVERRIDES_OSLOGIN: `http://${host}/`,
         CLOUDSDK_AUTH_ACCESS_TOKEN: "emulator",
         CLOUDSDK_CORE_CHECK_GCE_METADATA: "false",
         CLOUDSDK_CORE_DISABLE_PROMPTS: "true",

@@ -34,6 +34,7 @@ function environment(host: string | undefined): NodeJS.ProcessEnv {
     return {
         CLOUDSDK_API_ENDPOINT_OVERRIDES_TPU: `http://${host}/`,
         CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE: `http://${host}/compute/v1/`,
+        CLOUDSDK_API_ENDPOINT_OVERRIDES_OSLOGIN: `http://${host}/`,
         CLOUDSDK_AUTH_ACCESS_TOKEN: "emulator",
         CLOUDSDK_CORE_CHECK_GCE_METADATA: "false",
         ...process.env,
