@@ -63,6 +63,7 @@ test("the chosen workers get the files and their variables, and progress shows o
     world.write("go");
     await up;
 
+    expect(world.said("status")).toMatch(/Ended on 2 of 2 workers \(waited \w+\)$/);
     const all = "127.1.0.2,127.1.0.3,127.1.0.4";
     expect(world.read("out")).toEqual([`text 1 0 0 ${all}\n`, undefined, `text 1 2 2 ${all}\n`]);
     expect(world.stored.outputs).toMatchObject({ state: "succeeded", runId: expect.stringMatching(/^\w{16}$/) });

@@ -112,7 +112,8 @@ export async function applyCommand(context: Context, args: CommandValues, old?: 
     const state: CommandState = { ...before, ...storedArgs(context, args), __files: files, __omitted: undefined };
 
     if (!hasWorkers(seen)) {
-        if (isDead(seen) && !staysEnded(args.tpu)) return { state: { ...state, state: "failed" }, failure: tpuLost() };
+        if (isDead(seen) && !staysEnded(args.tpu, seen))
+            return { state: { ...state, state: "failed" }, failure: tpuLost() };
         context.say("info", withoutWorkers(seen));
         if (!hasMoved(before, seen)) return { state };
         warnIfMissed(context, mayBeRunning(before) ? await stopRun(context, before) : []);

@@ -119,6 +119,6 @@ export async function runCommand(
         clearTimeout(timer);
         context.stop.removeEventListener("abort", onStop);
         await watching;
-        reportSoon.cancel();
+        reportSoon.flush();
     }
 }

@@ -6,6 +6,7 @@ import type { CommandValues } from "../../schema/command";
 import type { Props } from "../../schema/contract";
 import { isKnown, isObject, leaves } from "../../schema/json";
 import { readArgs } from "../../schema/schema";
+import type { Observation } from "./readiness";
 import { settingsOf } from "./settings";
 
 type Tpu = CommandValues["tpu"];
@@ -13,8 +14,11 @@ type Tpu = CommandValues["tpu"];
 const KNOWN_FAMILIES = ["v2", "v3", "v4", "v5p", "v5litepod", "v6e"];
 
 /** Whether the TPU is meant to stay ended. Otherwise its end is a loss, which the next `up` mends. */
-export const staysEnded = ({ declared }: Tpu): boolean =>
-    isObject(declared) && settingsOf(readArgs(declared).args).onEnded === "keep";
+export function staysEnded({ declared }: Tpu, { request }: Observation): boolean {
+    const { args } = readArgs(isObject(declared) ? declared : {});
+    // The limit on its run may come from the fallback that was granted.
+    return settingsOf({ ...args, runDuration: args.runDuration ?? request?.runDuration }).onEnded === "keep";
+}
 
 /** The most workers that any zone or fallback of the TPU would give. Infinite if that cannot be told. */
 function mostDeclaredWorkers(declared: Props): number {
