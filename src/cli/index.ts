@@ -1,12 +1,21 @@
 #!/usr/bin/env node
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { Command } from "commander";
 import { emulatorCommand } from "./emulator";
 import { importCommand } from "./import/command";
 import { keepCommand } from "./keep/command";
+import { listCommand } from "./list/command";
 import { logsCommand, sshCommand, sshConfigCommand } from "./ssh/command";
+import { statusCommand } from "./status/command";
+
+const { version } = JSON.parse(readFileSync(join(__dirname, "../../package.json"), "utf8")) as { version: string };
 
 new Command("pulumi-tpu")
     .description("Companions of the pulumi-tpu library.")
+    .version(version)
+    .addCommand(statusCommand)
+    .addCommand(listCommand)
     .addCommand(keepCommand)
     .addCommand(sshCommand)
     .addCommand(sshConfigCommand)

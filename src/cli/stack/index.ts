@@ -71,16 +71,16 @@ export async function openStack(given?: string, options: ReadOptions = {}): Prom
     const [name, deployment] = await (given === undefined ? exportSelected() : exportNamed(given.trim()));
     const salt = deployment.secrets_providers?.state?.salt ?? stackSettings(projectFile, name).encryptionsalt;
 
-    let checked: Promise<void> | undefined;
-    const check = async (): Promise<void> => {
-        if (typeof salt === "string") await (checked ??= checkPassphrase(name, salt));
-    };
+    const check = (): Promise<void> => (typeof salt === "string" ? checkPassphrase(name, salt) : Promise.resolve());
     async function read({ decrypt = true }: ReadOptions = {}): Promise<State> {
         if (!decrypt) return stateOf(await exportStack(name));
-        const exported = exportStack(name, "--show-secrets");
-        exported.catch(() => undefined);
-        await check();
-        return stateOf(await exported);
+        try {
+            return stateOf(await exportStack(name, "--show-secrets"));
+        } catch (error) {
+            // If the passphrase is the cause, this says so more clearly.
+            await check();
+            throw error;
+        }
     }
 
     let state = stateOf(deployment);

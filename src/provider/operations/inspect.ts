@@ -26,6 +26,7 @@ import { hasWindowClosed } from "../rules/settings";
 import { checkStamp, openState } from "../rules/state";
 import { statusOf } from "../rules/status";
 
+export * from "./describe";
 export { condition, isDead, scrubber };
 
 /** A request that no stack need manage. */

@@ -1,0 +1,72 @@
+import groupBy from "lodash/groupBy";
+import sortBy from "lodash/sortBy";
+import sumBy from "lodash/sumBy";
+import { readConfig } from "../../client/config";
+import { describeProject, Inspector, type RequestSummary } from "../../provider/operations/inspect";
+import { printable, timeSince, toJson, toTable, type Columns } from "../status/output";
+import { projectOf, zoneOf } from "./scope";
+
+export interface ListOptions {
+    project?: string;
+    zone?: string;
+    json?: boolean;
+}
+
+type Row = RequestSummary & { stack?: string };
+
+const DEAD = "dead, holding quota";
+
+/** The lines of the totals, in order. A state that is not here counts as "other". */
+const GROUPS: Record<string, string[]> = {
+    active: ["ACTIVE"],
+    waiting: ["CREATING", "ACCEPTED", "WAITING_FOR_RESOURCES", "PROVISIONING"],
+    ending: ["SUSPENDING", "DELETING"],
+    [DEAD]: ["FAILED", "SUSPENDED"],
+    other: [],
+};
+
+const groupOf = ({ state }: Row): string => Object.keys(GROUPS).find((key) => GROUPS[key]?.includes(state)) ?? "other";
+
+const COLUMNS: Columns<Row> = {
+    ID: (row) => row.id,
+    ZONE: (row) => row.zone,
+    STATE: (row) => row.state,
+    TYPE: (row) => row.acceleratorType,
+    TIER: (row) => row.tier,
+    CHIPS: (row) => row.chips,
+    AGE: (row) => timeSince(row.createTime),
+    STACK: (row) => row.stack,
+    NOTE: (row) => (groupOf(row) === DEAD ? "holds quota" : ""),
+};
+
+const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+const totalOf = (rows: Row[]): string => `${counted(rows.length, "request")}, ${counted(sumBy(rows, "chips"), "chip")}`;
+
+function textOf(rows: Row[], project: string, where: string): string {
+    if (rows.length === 0) return `Project ${project} has no queued resources${where}.`;
+    const groups = groupBy(rows, groupOf);
+    const totals = Object.keys(GROUPS).flatMap((key) => (groups[key] ? `  ${key}: ${totalOf(groups[key])}` : []));
+    const advice = groups[DEAD]
+        ? [
+              "A dead request holds quota until it is deleted, by its stack's next `pulumi up` or `pulumi destroy`, or with:",
+              `  gcloud compute tpus queued-resources delete ID --zone ZONE --project ${project} --force`,
+          ]
+        : [];
+    return [toTable(COLUMNS, rows), "", `Project ${project}${where}: ${totalOf(rows)}`, ...totals, ...advice].join(
+        "\n",
+    );
+}
+
+export async function runList(options: ListOptions): Promise<void> {
+    const zone = zoneOf(options.zone);
+    const { project, identity } = await projectOf(options.project);
+    const api = new Inspector(readConfig()).apiFor(identity);
+    const { requests, unreachable } = await describeProject(api, project, zone).catch((cause: Error) => {
+        throw new Error(printable(cause.message), { cause });
+    });
+    const rows = sortBy(requests, "zone", "id");
+    const where = zone !== "-" ? ` in ${zone}` : unreachable.length > 0 ? " in the zones that answered" : "";
+    console.log(options.json ? toJson(rows) : textOf(rows, project, where));
+    if (unreachable.length > 0)
+        console.error(printable(`warning: These zones did not answer, and are left out: ${unreachable.join(", ")}.`));
+}

@@ -1,0 +1,34 @@
+/** A row for each request of each of the stack's TPUs. */
+import { describeTpu, type Description, type Google } from "../../provider/operations/inspect";
+import { nameIn } from "../../schema/contract";
+import { claimOf, find, tpusIn } from "../stack/graph";
+import type { State } from "../stack/state";
+
+export interface Row extends Description {
+    /** Of the TPU's resource. */
+    urn: string;
+    tpu: string;
+}
+
+const blank = (state: string, note: string): Description => ({
+    ...{ name: "", id: "", project: "", zone: "", acceleratorType: "", tier: "", createTime: "", chips: 0 },
+    state,
+    nodes: [],
+    notes: [note],
+});
+
+async function rowsOfTpu(google: Google, { resources, pending }: State, urn: string): Promise<Row[]> {
+    const own = resources.filter((resource) => resource.urn === urn && !resource.pendingReplacement);
+    const claim = find(resources, claimOf(urn));
+    const found = await describeTpu(google, {
+        resources: own.map(({ outputs = {} }) => outputs),
+        claim: claim && { ...claim.outputs, id: claim.id },
+        isPending: pending.some(({ resource }) => resource.urn === urn),
+    }).catch((error: Error) => [blank("UNREADABLE", `Could not read its state: ${error.message}`)]);
+    const shown = found.length > 0 ? found : [blank("NOT_CREATED", "It has no request. `pulumi up` submits one.")];
+    return shown.map((description) => ({ ...description, urn, tpu: nameIn(urn) }));
+}
+
+export async function rowsOf(google: Google, state: State): Promise<Row[]> {
+    return (await Promise.all(tpusIn(state.resources).map((urn) => rowsOfTpu(google, state, urn)))).flat();
+}
