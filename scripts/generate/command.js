@@ -23,4 +23,4 @@ const files = {
 
 const tables = { command: argumentTable(args), "command outputs": outputTable(outputs) };
 
-module.exports = { args, files, outputs, tables };
+module.exports = { args, CHANGES, files, outputs, tables };

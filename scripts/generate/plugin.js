@@ -1,6 +1,7 @@
 // Pulumi's package schema, from which `pulumi package add` generates an SDK. The plugin adds the version.
 const { uniqBy, upperFirst } = require("lodash");
 const { TYPES } = require("../../src/schema/contract.ts");
+const command = require("./command");
 const queuedResource = require("./queuedResource");
 const { CHANGES } = require("./typescript");
 
@@ -36,6 +37,9 @@ const SPECS = {
     int64: () => ({ oneOf: [NUMBER, STRING] }),
     // Were it typed, Python's SDK would meet a list here with a traceback that prints all of the metadata.
     text: () => ANY,
+    any: () => ANY,
+    tpu: () => ({ $ref: `#/resources/${TYPES.plugin.queuedResource}` }),
+    indexes: () => ({ oneOf: [STRING, { type: "array", items: INTEGER }] }),
     duration: () => ({ oneOf: [STRING, secondsAndNanos()] }),
     time: () => ({ oneOf: [STRING, secondsAndNanos()] }),
     list: ({ item }, place) => ({ type: "array", items: specOf(item, place) }),
@@ -92,9 +96,9 @@ function members({ name, fields }, { changes, withDefaults }) {
 }
 
 /** `isComponent` makes the engine call Construct: see `docs/architecture.md`. */
-function resource({ description, args, outputs, changes }) {
+function resource({ description, args, outputs, changes, echoed = [] }) {
     const inputs = members(args, { changes, withDefaults: true });
-    const echoes = args.fields.map(({ key, type, secret }) => ({
+    const echoes = echoed.map(({ key, type, secret }) => ({
         key,
         type,
         secret,
@@ -113,9 +117,17 @@ const resources = {
     [TYPES.plugin.queuedResource]: resource({
         ...queuedResource,
         changes: CHANGES,
+        echoed: queuedResource.args.fields,
         description:
             "A request for Cloud TPUs. `pulumi up` waits until it is granted and every worker's address is known, " +
             "and replaces it once it has been preempted or has failed. A wait that is cut short keeps its place.",
+    }),
+    [TYPES.plugin.command]: resource({
+        ...command,
+        changes: command.CHANGES,
+        description:
+            "Copies files to the workers of a TPU, and runs a script on them. It does so again on each TPU that " +
+            "replaces the first.",
     }),
 };
 

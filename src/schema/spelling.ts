@@ -68,7 +68,9 @@ export const CAMEL_CASE: Spelling = { message: (text) => text, path: (text) => t
 export const PYTHON: Spelling = {
     message: (text) =>
         respelled(text, TO_SNAKE)
-            .replace(/`([\w.]+): (true|false)`/g, (_, name: string, flag: string) => `\`${name}=${upperFirst(flag)}\``)
+            .replace(/`([\w.]+): (\w+|"\w+")`/g, (_, name: string, value: string) =>
+                ["true", "false"].includes(value) ? `\`${name}=${upperFirst(value)}\`` : `\`${name}=${value}\``,
+            )
             .replaceAll("JSON.stringify()", "json.dumps()"),
     path: (text) => respelled(text, TO_CAMEL),
     inputs: (type, inputs) =>

@@ -14,6 +14,7 @@ test.each([
         "zones[0].node.labels.nodeId: is bad, and so is node_id.",
     ],
     ["Set `queuedResourceId` and `adopt: true`.", "Set `queued_resource_id` and `adopt=True`."],
+    ['Use `tpu: train` and `waitFor: "accepted"`.', 'Use `tpu=train` and `wait_for="accepted"`.'],
     ["Raise `customTimeouts.create`.", "Raise `custom_timeouts.create`."],
 ])("for Python, %j becomes %j", (text, want) => expect(PYTHON.message(text)).toBe(want));
 

@@ -18,13 +18,16 @@ export async function runPlugin(declarers: Record<string, Declare>): Promise<voi
     const spelling = languageOf(process.cwd()) === "python" ? PYTHON : CAMEL_CASE;
     const stop = new AbortController();
     const engine = engineHost(engineAddress, stop);
-    const host: Host = { ...engine, log: (urn, level, text) => engine.log(urn, level, spelling.message(text)) };
+    // What a Command reports quotes its workers' output, which stays as it is.
+    const respell = (urn: string, text: string): string =>
+        kindOf(typeIn(urn)) === "command" ? text.replace(/`ssh\.\w+`/g, spelling.message) : spelling.message(text);
+    const host: Host = { ...engine, log: (urn, level, text) => engine.log(urn, level, respell(urn, text)) };
     const providers = createProviders(host);
 
     function resourceFor(urn: string): Resource {
         const kind = kindOf(typeIn(urn));
-        if (!kind || kind === "command") throw new Error(`pulumi-tpu has no resource of the type ${typeIn(urn)}.`);
-        return { provider: providers[kind], refusal: spelling.message, failure: spelling.message };
+        if (!kind) throw new Error(`pulumi-tpu has no resource of the type ${typeIn(urn)}.`);
+        return { provider: providers[kind], refusal: spelling.message, failure: (text) => respell(urn, text) };
     }
 
     // Later commands know the plugin's name, and so start its executable in place of the SDK's runner.

@@ -4,6 +4,7 @@ import * as proto from "@pulumi/pulumi/proto/provider_pb";
 import { Status } from "@pulumi/pulumi/proto/status_pb";
 import type * as structProto from "google-protobuf/google/protobuf/struct_pb";
 import type { Props } from "../../../schema/contract";
+import { plain } from "../../../schema/json";
 import type { Provider } from "../dynamic";
 import { Any, Empty, Struct } from "./sdk";
 import { unwrapped, wrappedLike } from "./secrets";
@@ -28,7 +29,7 @@ const read = (wire: Wire): Props => unwrapped(wire?.toJavaScript() ?? {});
 
 const write = (props: Props | undefined, secretsOf: Wire): structProto.Struct =>
     Struct.fromJavaScript(
-        wrappedLike(props ?? {}, secretsOf?.toJavaScript() ?? {}) as Record<string, structProto.JavaScriptValue>,
+        wrappedLike(plain(props ?? {}), secretsOf?.toJavaScript() ?? {}) as Record<string, structProto.JavaScriptValue>,
     );
 
 /** With an `id`, the resource exists although its step failed. The engine records it from the error's details. */
