@@ -1,9 +1,11 @@
 /** One request of a race, from its submission to its grant or its death. Outside a race there is just one. */
 import { randomUUID } from "node:crypto";
+import union from "lodash/union";
 import { Failure, failureOf, isTransient } from "../../client/failure";
 import { idOf, locationOf } from "../../client/names";
 import { stateOf } from "../../client/requests";
-import { couldNot, died, joined, nameTaken, takenOver, unproven } from "../rules/messages";
+import { entryIds } from "../rules/inPlace";
+import { condition, couldNot, died, joined, nameTaken, takenOver, unproven } from "../rules/messages";
 import { recordOf, unanswered, type Evidence } from "../rules/ownership";
 import { withStackLabel, type Plan } from "../rules/plan";
 import { isDead, isIn, type Observation } from "../rules/readiness";
@@ -18,7 +20,7 @@ const LAG = { ms: MINUTE_MS, looks: 5 };
 
 export class Candidate {
     seen: Owned;
-    /** When `seen` last changed. */
+    /** When its state, or its count of workers, last changed. */
     changedMs = Date.now();
     /** Why it is out of the race. */
     failure?: Failure;
@@ -103,8 +105,13 @@ export class Candidate {
             });
         if (now === last) return;
         this.seen = ifOurs(now, this.evidence, this.record);
-        this.changedMs = Date.now();
-        if (this.seen.request) this.record = recordOf(this.seen, this.record);
+        if (condition(this.seen) !== condition(last)) this.changedMs = Date.now();
+        if (!this.seen.request) return;
+        this.record = recordOf(this.seen, this.record);
+        // It may be an earlier run's, which did not show yet when the zone was searched.
+        const { history } = this.evidence;
+        if (this.sent?.refusal?.kind === "exists")
+            history.pendingEntries = union(history.pendingEntries, entryIds(this.plan));
     }
 
     /** Gives whether the create's operation has ended. Only its end tells whose a request without a label is. */

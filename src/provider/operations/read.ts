@@ -31,7 +31,11 @@ export async function read(context: Context, state: State): Promise<{ state: Sta
     if (plan && isIn(leader, "ready")) history.runEndMs ??= runEndMs(plan.body, leader);
     const isSettled = plan && isIn(leader, "ready") && history.pendingEntries.length === 0;
     const props = isSettled ? withDrift(inputs.props, plan, leader.nodes, history.nodesShow) : inputs.props;
-    const refreshed = statusOf(leader, context.scrub, leader.name === status.name ? status.createTime : "", plan?.body);
+    // An abridged state lacks the values that would have to be masked.
+    const scrub = history.abridged
+        ? () => status.error?.message ?? "The next `pulumi up` shows the reason."
+        : context.scrub;
+    const refreshed = statusOf(leader, scrub, leader.name === status.name ? status.createTime : "", plan?.body);
     return {
         state: { inputs: { ...inputs, props }, status: refreshed, records, history },
         drifted: !isDeepStrictEqual(props, inputs.props),

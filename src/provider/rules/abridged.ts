@@ -5,6 +5,7 @@
 import { deflateSync } from "node:zlib";
 import cloneDeep from "lodash/cloneDeep";
 import omit from "lodash/omit";
+import partition from "lodash/partition";
 import pick from "lodash/pick";
 import union from "lodash/union";
 import unset from "lodash/unset";
@@ -30,7 +31,9 @@ export function saveAbridged(state: State, config: Config): Props {
     const props = cloneDeep(inputs.props);
     const rules = leaves(pick(props, BULKY)).map(([path]) => ruleFor(path));
     for (const { change, field } of rules) if (change === "update") unset(props, field);
-    const secretPaths = inputs.program.secretPaths?.filter((path) => ruleFor(path).change !== "update");
+    // One path is left to say that there were secrets among these fields.
+    const [inPlace, others] = partition(inputs.program.secretPaths, (path) => ruleFor(path).change === "update");
+    const secretPaths = [...others, ...inPlace.slice(0, 1)];
     Object.assign(props, { __claim: { id: inputs.claim.id }, __program: { ...inputs.program, secretPaths } });
     const declared = new Edit(state, inputs.args, inputs.claim).plans.flatMap(entryIds);
     const entries = union(
@@ -50,7 +53,7 @@ export function saveAbridged(state: State, config: Config): Props {
     const error = status.error && { ...status.error, message: status.error.message.slice(0, 200) };
     const bare = saveState({ ...smaller, status: { ...status, error, nodes: [], workers: [] } }, config);
     const packable = [...BULKY, "__notes", ...Object.keys(bare).filter((key) => key.startsWith("__immutables"))];
-    const packed = packable.filter((key) => !secretPaths?.some(([first]) => first === key));
+    const packed = packable.filter((key) => !others.some(([first]) => first === key));
     const __packed = deflateSync(JSON.stringify(pick(bare, packed))).toString("base64");
     return fits(bare) ? bare : { ...omit(bare, packed), __packed, __version: PACKED_VERSION };
 }

@@ -28,7 +28,7 @@ export const evidenceOf = ({ inputs, history }: State, claimId = inputs.claim.id
 
 export function recordOf({ name, request }: Observation, earlier?: RequestRecord): RequestRecord {
     const createTime = request?.createTime || (earlier?.createTime ?? "");
-    return { name, createTime, leftQueue: !createTime && request && mayHaveNodes(request) ? true : undefined };
+    return { name, createTime, leftQueue: (request ? mayHaveNodes(request) : earlier?.leftQueue) || undefined };
 }
 
 export const unanswered = (name: string): RequestRecord => ({ name, createTime: "", unanswered: true });
@@ -46,7 +46,7 @@ const shows = (nodes: NodeFields[], field: "labels" | "metadata"): boolean =>
 export function ownerOf(seen: Observation, { claimIds, history }: Evidence, record?: RequestRecord): Owner {
     const dated = compareTimes(record?.createTime, seen.request?.createTime);
     // No request goes back into the queue.
-    const isYounger = !!record && (record.leftQueue || history.ran) && !!seen.request && !mayHaveNodes(seen.request);
+    const isYounger = !!record?.leftQueue && !!seen.request && !mayHaveNodes(seen.request);
     const time = dated === "unknown" && isYounger ? "different" : dated;
     const onNodes = tokensOn(seen.nodes);
     // The request's copy of the labels does not follow an adoption, so the nodes outrank it.
@@ -77,7 +77,10 @@ export function ownerOf(seen: Observation, { claimIds, history }: Evidence, reco
         // Until it has run, a request may be submitted again by an update that is then killed.
         [time === "different" && (lacksOurLabel || history.ran), "stranger"],
         [hasGeneratedId && (isUndated || !lacksOurLabel), "ours"],
-        [isUndated && (history.adoptedMs > 0 || others.length > 0 || !lacksOurLabel), "ours"],
+        [
+            isUndated && (others.length > 0 || !(history.adoptedMs > 0 ? history.requestShowsLabel : lacksOurLabel)),
+            "ours",
+        ],
         [!record || hasLabels || (lacksOurLabel && record.unanswered === true), "stranger"],
     ];
     return table.find(([holds]) => holds)?.[1] ?? "unproven";
@@ -90,7 +93,7 @@ export function lessonsOf(seen: Observation, { claimIds: [claimId], history }: E
     const shown = (["labels", "metadata"] as const).filter((field) => shows(seen.nodes, field));
     return {
         formerTokens: tokens.length > 0 ? former : history.formerTokens,
-        requestShowsLabel: history.requestShowsLabel || tokensOn(echoedNodes(seen)).includes(tokenOf(claimId)),
+        requestShowsLabel: history.requestShowsLabel || tokensOn(echoedNodes(seen)).length > 0,
         nodesShow: union(history.nodesShow, shown),
     };
 }

@@ -37,7 +37,7 @@ export interface RequestRecord {
     createTime: string;
     /** It was submitted, and no answer came. */
     unanswered?: boolean;
-    /** It has been seen past the queue. Noted only where there is no `createTime`. */
+    /** It has been seen past the queue. */
     leftQueue?: boolean;
 }
 
@@ -47,7 +47,7 @@ export interface History {
     ran: boolean;
     /** When it was adopted, or 0. */
     adoptedMs: number;
-    /** The request's echo has shown the claim's label. */
+    /** The request's echo has shown a claim's label. */
     requestShowsLabel: boolean;
     /** Which of `labels` and `metadata` its nodes have shown. */
     nodesShow: string[];
@@ -171,7 +171,12 @@ export function openState({ __packed, ...unpacked }: Props): State {
     const status = pick(outputs as Props & RequestStatus, OUTPUT_KEYS);
     const notes = (outputs.__notes ?? {}) as StoredNotes;
     const props = omit(outputs, ...OUTPUT_KEYS, "__version", "__emulated", "__declared", "__notes");
-    const first = { name: status.name, createTime: status.createTime, ...notes.record };
+    const first = {
+        name: status.name,
+        createTime: status.createTime,
+        leftQueue: notes.ran || undefined,
+        ...notes.record,
+    };
     const others = (notes.rivals ?? []).map((it) => ({ createTime: "", unanswered: !("createTime" in it), ...it }));
     return {
         inputs: openInputs({ ...props, ...(outputs.__declared as Props) }),
