@@ -1,12 +1,40 @@
-// What can happen to a stack, as fast-check arbitraries of plain data.
+// What can happen to two stacks and to the service, as fast-check arbitraries of plain data.
 import fc from "fast-check";
-
-export const ZONES = ["us-east5-b", "us-east1-d", "europe-west4-a"];
-export const SECRET = "hunter2-do-not-show";
+import { ZONES } from "./programs";
 
 const index = fc.nat(5);
 const oneOf = (...values) => fc.constantFrom(...values);
-const rarely = (arbitrary) => fc.oneof({ arbitrary: fc.constant(undefined), weight: 2 }, arbitrary);
+const rarely = (arbitrary, weight = 2) => fc.oneof({ arbitrary: fc.constant(undefined), weight }, arbitrary);
+const mostly = (usual, ...others) => oneOf(usual, usual, usual, ...others);
+const stack = mostly("a", "b");
+
+/** Every switch of the emulator. */
+export const BEHAVIOUR = {
+    echoLabels: mostly(true, false),
+    echoMetadata: mostly(true, false),
+    echoCreateTime: mostly("always", "always", "granted", "never"),
+    echoNodeId: mostly(true, false),
+    echoAddsDefaults: fc.boolean(),
+    nodeShowsLabels: mostly(true, false),
+    nodeShowsMetadata: mostly(true, false),
+    nodeShowsHealth: fc.boolean(),
+    showInitiator: fc.boolean(),
+    listLagMs: mostly(0, 5000, 120_000),
+    getLagMs: mostly(0, 700),
+    createFailsLate: fc.boolean(),
+    updateShowsInRequest: fc.boolean(),
+    updateSurvivesRepair: fc.boolean(),
+    failedCreateLeavesRequest: fc.boolean(),
+    forceWhileProvisioning: fc.boolean(),
+    showDeleting: fc.boolean(),
+    requestIdTtlMs: oneOf(3_600_000, 0),
+    maxIdLength: oneOf(63, 40),
+    expiredCode: oneOf(4, 8, 13),
+    nodeClashCode: oneOf(6, 3, 9),
+    endpointsLagMs: oneOf(0, 4000),
+    getKnowsUnlistedRuntimes: fc.boolean(),
+    severalNodeSpecs: fc.boolean(),
+};
 
 const settings = {
     accelerator: oneOf("v6e-8", "v6e-16"),
@@ -19,7 +47,7 @@ const settings = {
     waitFor: oneOf("active", "active", "accepted"),
     onTimeout: oneOf(undefined, "keep", "cancel"),
     onEnded: oneOf(undefined, undefined, "keep"),
-    limit: oneOf("8s", "1m"),
+    limitSeconds: oneOf(8, 8, 60, 60, 300),
     policy: oneOf(undefined, undefined, "30s", "1h"),
     spelledOut: fc.boolean(),
 };
@@ -28,97 +56,75 @@ const edit = fc.oneof(...Object.entries(settings).map(([key, value]) => fc.recor
 
 const event = fc.record({
     type: oneOf(
-        "grant",
-        "grant",
-        "grantAll",
-        "provision",
-        "preempt",
-        "preemptSlice",
-        "fail",
-        "failKeepingSlices",
-        "vanish",
-        "usurp",
-        "killNode",
-        "sshKeys",
-        "stall",
+        ...["grant", "grant", "grantAll", "provision", "preempt", "preempt", "preemptSlice", "fail"],
+        ...["failKeepingSlices", "vanish", "killNode", "sshKeys", "stall", "swap", "squat"],
     ),
     index,
+    /** Of a stranger's request. */
+    labelled: fc.boolean(),
 });
 
-const fault = fc.record({
+const anyFault = fc.record({
     method: oneOf(
-        undefined,
-        "CreateQueuedResource",
-        "CreateQueuedResource",
-        "GetQueuedResource",
-        "ListQueuedResources",
-        "DeleteQueuedResource",
-        "UpdateNode",
-        "GetNode",
-        "ListNodes",
-        "GetOperation",
+        ...[undefined, "CreateQueuedResource", "CreateQueuedResource", "GetQueuedResource", "ListQueuedResources"],
+        ...["DeleteQueuedResource", "UpdateNode", "GetNode", "ListNodes", "GetOperation"],
     ),
     zone: rarely(oneOf(...ZONES)),
     error: oneOf("unavailable", "unavailable", "internal", "rateLimit", "quota", "stockOut", "permission", "quoting"),
     times: oneOf(1, 1, 3, 12),
     how: oneOf("rpc", "rpc", "applied", "operation", "failedData"),
+    afterSeconds: mostly(0, 3),
+});
+
+const refusedCreate = fc.record({
+    method: fc.constant("CreateQueuedResource"),
+    error: oneOf("rateLimit", "rateLimit", "unavailable", "quota"),
+    times: oneOf(1, 3),
+});
+
+const deniedRead = fc.record({
+    method: oneOf("GetQueuedResource", "GetQueuedResource", "GetNode", "ListNodes"),
+    zone: oneOf(...ZONES),
+    error: fc.constant("permission"),
+    times: fc.constant(1),
+    afterSeconds: oneOf(0, 0.5, 3, 7),
 });
 
 const command = fc.record({
-    type: oneOf("up", "up", "up", "up", "up", "replace", "refresh", "destroy"),
-    fault: rarely(fault),
+    type: oneOf("up", "up", "up", "up", "up", "up", "replace", "refresh", "destroy", "destroy"),
+    stack,
+    /** `--target` of one resource, with its claim or without. */
+    target: rarely(fc.record({ index, withClaim: mostly(true, false) }), 4),
+    /** `--refresh`, or for a refresh, `--clear-pending-creates`. */
+    flag: mostly(false, false, false, true),
+    fault: rarely(fc.oneof({ arbitrary: anyFault, weight: 3 }, refusedCreate, deniedRead)),
     kill: rarely(fc.record({ calls: fc.nat(30), writesOnly: fc.boolean(), moment: oneOf("before", "after") })),
     during: fc.array(fc.tuple(fc.integer({ min: 0, max: 25 }), event), { maxLength: 2 }),
+    /** A stranger takes the id just after a create has failed, or a delete has been accepted. */
+    stranger: rarely(fc.record({ after: oneOf("create", "delete"), labelled: fc.boolean() }), 3),
 });
 
 const step = fc.oneof(
-    { arbitrary: command, weight: 7 },
-    { arbitrary: fc.record({ type: fc.constant("edit"), index, edit }), weight: 4 },
-    { arbitrary: event, weight: 3 },
-    fc.record({ type: oneOf("add", "remove", "rename"), index, config: fc.record(settings) }),
-    fc.record({ type: fc.constant("wait"), seconds: oneOf(3, 8, 600) }),
-    fc.record({ type: fc.constant("capacity"), available: fc.boolean() }),
+    { arbitrary: command, weight: 16 },
+    { arbitrary: fc.record({ type: fc.constant("edit"), stack, index, edit }), weight: 7 },
+    { arbitrary: event, weight: 6 },
+    { arbitrary: fc.record({ type: oneOf("remove", "rename"), stack, index }), weight: 2 },
+    fc.record({ type: fc.constant("add"), settings: fc.record(settings) }),
+    { arbitrary: fc.record({ type: fc.constant("adopt"), index, up: mostly(true, false) }), weight: 2 },
+    fc.record({ type: fc.constant("move"), index, withClaim: fc.boolean() }),
+    { arbitrary: fc.record({ type: fc.constant("wait"), seconds: oneOf(3, 8, 600) }), weight: 2 },
+    { arbitrary: fc.record({ type: fc.constant("capacity"), available: fc.boolean() }), weight: 2 },
 );
 
-export const history = fc.record({
-    behaviour: fc.record({
-        echoLabels: oneOf(true, true, true, false),
-        updateShowsInRequest: fc.boolean(),
-        updateSurvivesRepair: fc.boolean(),
-        failedCreateLeavesRequest: fc.boolean(),
-        forceWhileProvisioning: fc.boolean(),
-        showDeleting: fc.boolean(),
-        requestIdTtlMs: oneOf(0, 3_600_000),
-        endpointsLagMs: oneOf(0, 4000),
+// Without a bias, a tenth of the histories would be made of the first choices alone.
+export const history = fc.noBias(
+    fc.record({
+        behaviour: fc.record(BEHAVIOUR),
+        pageSize: oneOf(100, 1),
+        autoGrant: oneOf(true, true, false),
+        first: fc.record(settings),
+        steps: fc.array(step, { minLength: 2, maxLength: 16, size: "max" }),
+        /** Before the last `destroy`, all goes well for a while, and `up` must get the TPUs. */
+        recover: fc.boolean(),
     }),
-    pageSize: oneOf(1, 100),
-    first: fc.record(settings),
-    steps: fc.array(step, { minLength: 4, maxLength: 14, size: "max" }),
-});
-
-/** The program's entry for a resource's settings. An id has the resource's first name in it, and survives a rename. */
-export function entryFor(config) {
-    const zones = config.zones.map((zone) => ZONES[zone]);
-    const node = {
-        acceleratorType: config.spelledOut ? config.accelerator.toUpperCase() : config.accelerator,
-        runtimeVersion: "v2-alpha-tpuv6e",
-        labels: config.label && { colour: config.label },
-        metadata: config.script && { "startup-script": `echo ${SECRET} ${config.script}` },
-        networkConfig: { enableExternalIps: config.externalIps },
-    };
-    const slice = { node, multiNodeParams: config.slices > 1 ? { nodeCount: config.slices } : undefined };
-    const args = {
-        ...(zones.length > 1 ? { zones } : { zone: zones[0], waitFor: config.waitFor }),
-        ...(config.spelledOut ? { tpu: { nodeSpec: [slice] }, spot: {} } : { ...slice, spot: true }),
-        queuedResourceId: config.id && `${config.born}-${config.id}`,
-        onTimeout: config.onTimeout,
-        onEnded: config.onEnded,
-        queueingPolicy: config.policy && { validUntilDuration: config.policy },
-    };
-    const script = [...(config.spelledOut ? ["tpu", "nodeSpec", 0] : []), "node", "metadata", "startup-script"];
-    const options = {
-        customTimeouts: { create: config.limit, delete: "5m" },
-        secretPaths: config.script ? [script] : [],
-    };
-    return { args: JSON.parse(JSON.stringify(args)), options };
-}
+);

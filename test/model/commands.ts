@@ -1,0 +1,92 @@
+// Runs one Pulumi command of a history, with its faults, its kill and its events, before the judges.
+import { happen, inject, strangerTakes, swap } from "./events";
+import { judgeRun, judgeWatch } from "./judgeRun";
+import { judgeSuccess } from "./judgeSuccess";
+import { isWrite, judgeWrite } from "./judgeWrites";
+import { zoneOf } from "./ledger";
+import { candidatesOf, entriesOf } from "./programs";
+
+/** Polls fall on multiples of 250 ms. Between two of them, no event comes between a read and the write that it allows. */
+const OFF_BEAT_MS = 125;
+
+function targetsOf(stack, { index, withClaim }) {
+    const known = [...new Set([stack.program, ...Object.values(stack.state)].flatMap(Object.keys))];
+    const name = known[index % known.length];
+    return name && (withClaim ? [name, `${name} claim`] : [name]);
+}
+
+function killer(kill) {
+    let writes = 0;
+    return (call, moment, calls) => {
+        if (moment !== kill.moment) return false;
+        return kill.writesOnly ? isWrite(call) && writes++ === kill.calls % 3 : calls > kill.calls;
+    };
+}
+
+/** Gives what a stranger does just after this write, if anything. */
+function strangerAfter(world, stack, { after, labelled }, { method, name, params }) {
+    if (after === "delete" && method === "deleteQueuedResource") {
+        const request = world.ledger.find(name);
+        return () => request && world.ledger.find(name) === request && swap(world, request, labelled);
+    }
+    const candidate = Object.values(stack.program)
+        .flatMap(candidatesOf)
+        .find(({ zone, id }) => id && zone === zoneOf(name) && id === params?.queuedResourceId);
+    if (after === "create" && candidate && !/-[0-9a-f]{12}$/.test(candidate.id))
+        return () => strangerTakes(world, candidate, labelled);
+}
+
+export async function runCommand(world, stack, command) {
+    const { type, target, flag, fault, kill, during = [], stranger } = command;
+    const { ledger } = world;
+    const isUp = type === "up" || type === "replace";
+    const timers = [];
+    const settled = new Set();
+    const patched = new Set();
+    let endFault;
+    const startFault = () => (endFault = inject(world, stack.program, fault));
+    if (fault?.afterSeconds) timers.push(setTimeout(startFault, fault.afterSeconds * 1000 + OFF_BEAT_MS));
+    else if (fault) startFault();
+
+    stack.onCall = (call, run) => {
+        run.settled = settled;
+        if (isUp) ledger.noteAdopter(stack);
+        if (!isWrite(call)) return;
+        world.note(`  ${call.method} ${call.name.split("/locations/")[1]} ${call.params?.queuedResourceId ?? ""}`);
+        if (call.method === "deleteQueuedResource") judgeWatch(world, stack, run);
+        if (call.method === "updateNode") patched.add(call.name);
+        judgeWrite(world, stack, call, run);
+        const act = stranger && strangerAfter(world, stack, stranger, call);
+        if (act) timers.push(setTimeout(act, 1));
+    };
+    stack.onSettled = (resource) => {
+        settled.add(resource);
+        judgeSuccess(world, stack, resource);
+    };
+    const options = {
+        target: target && targetsOf(stack, target),
+        replace: type === "replace" ? Object.keys(stack.program).slice(0, 1) : undefined,
+        [type === "refresh" ? "clearPendingCreates" : "refresh"]: flag,
+        during: during.map(([seconds, event]) => [seconds * 1000 + OFF_BEAT_MS, () => happen(world, event)]),
+        killAt: kill && killer(kill),
+    };
+    world.note(
+        `${stack.name}: ${JSON.stringify({ ...command, stack: undefined, during: undefined, target: options.target })}`,
+    );
+    world.command = { ...command, calm: !fault && !kill && !stranger && !target && during.length === 0 };
+    const run = await (isUp ? stack.up(entriesOf(stack.program), options) : stack[type](options));
+    run.settled = settled;
+    timers.forEach(clearTimeout);
+    endFault?.();
+    world.note(`  ${run.killed ? "killed" : run.error || "ok"} ${JSON.stringify([run.steps, ...run.said("warning")])}`);
+
+    if (isUp) ledger.noteAdoptions(stack);
+    for (const request of run.killed ? ledger.requests() : [])
+        request.mayHaveDrifted ||= request.nodes.some(({ name }) => patched.has(name));
+    if (run.killed) world.seen.add("killed");
+    judgeWatch(world, stack, run);
+    judgeRun(world, stack, run, world.command);
+    run.calm = world.command.calm;
+    world.command = undefined;
+    return run;
+}

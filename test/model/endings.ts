@@ -1,0 +1,52 @@
+// How every history ends: with no more trouble, the stacks can get their TPUs, and can give all of them back.
+import { MINUTE } from "../support/simulation";
+import { runCommand } from "./commands";
+import { names } from "./judgeRun";
+import { hasPendingCreate } from "./stackState";
+
+/** Whether a request is one that `up` must not go past without the user's word. */
+function isObstacle(world, stack, request) {
+    const resource = request.resourceIn(stack);
+    if (!resource || request.owners.length > 1 || world.ledger.isUnmarked(request)) return true;
+    const resources = Object.keys(stack.program).filter((name) => name !== resource);
+    const wantedByAnother = resources.some((name) => request.id.startsWith(stack.program[name].firstName));
+    if (wantedByAnother && request.idWasChosen) return true;
+    const leftOver = !world.ledger.isInAState(request) && !request.isWantedBy(stack);
+    return leftOver && (request.nodes.length > 0 || !hasPendingCreate(stack, resource));
+}
+
+export async function recover(world, stack) {
+    world.emulator.configure({ autoGrant: true });
+    let run;
+    for (let tries = 0; tries < 3 && !run?.ok; tries++) {
+        jest.advanceTimersByTime(3 * MINUTE);
+        run = await runCommand(world, stack, { type: "up" });
+    }
+    if (run.ok) return void world.seen.add("recovered");
+    const named = world.ledger.requests().filter((request) => names(run.error, request));
+    if (!named.some((request) => isObstacle(world, stack, request)))
+        world.violate("P3", "up keeps failing with nothing in its way", run.error);
+}
+
+/** `destroy` removes all that is the stacks', except what bears no mark, and names that. */
+export async function destroyAll(world) {
+    world.emulator.configure({ autoGrant: false });
+    const stacks = [world.stacks.b, world.stacks.a];
+    const holdsAny = ({ state }) => Object.values(state).flatMap(Object.keys).length > 0;
+    const errors = [];
+    for (const stack of stacks.filter(holdsAny)) await runCommand(world, stack, { type: "destroy" });
+    process.env.PULUMI_TPU_DELETE_UNTRACKED = "true";
+    try {
+        for (const stack of stacks.filter(holdsAny))
+            errors.push((await runCommand(world, stack, { type: "destroy" })).error);
+    } finally {
+        delete process.env.PULUMI_TPU_DELETE_UNTRACKED;
+    }
+    const left = world.ledger.requests();
+    const isInDoubt = (request) => world.ledger.isUnmarked(request) && names(errors.join(), request);
+    // A step that fails keeps the engine from the deletes that come after it.
+    if (left.some(isInDoubt)) return;
+    for (const request of left.filter(({ owners }) => owners.length > 0))
+        world.violate("P2", "the last destroy left a request", `${request}: ${errors}`);
+    if (errors.some(Boolean)) world.violate("P2", "a stack cannot be destroyed", errors);
+}

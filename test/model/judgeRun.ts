@@ -1,0 +1,81 @@
+// P2, P4 and P6, once a command has ended.
+import { MINUTE } from "../support/simulation";
+import { entriesOf, SECRET } from "./programs";
+import { hasPendingCreate } from "./stackState";
+
+export const names = (text, request) => text.includes(`"${request.id}"`) || text.includes(`/${request.id}`);
+
+function judgeWords(world, stack, run) {
+    const shown = JSON.stringify([run.logs, run.errors]);
+    const stored = JSON.stringify(stack.state, (key, value) => (key === "startup-script" ? undefined : value));
+    if (shown.includes(SECRET) || stored.includes(SECRET)) world.violate("P6", "the secret shows", shown);
+    if (/TypeError|undefined|\[object|Cannot read|is not a function|NaN/.test(shown))
+        world.violate("P6", "a message is broken", shown);
+}
+
+/** Nothing is left outside the state in silence. */
+function judgeLeaks(world, stack, run, { type, fault }) {
+    const { ledger } = world;
+    for (const request of ledger.requests()) {
+        const resource = request.resourceIn(stack);
+        if (!resource || ledger.isInAState(request)) continue;
+        if (!run.isTarget("queuedResource", resource) || !run.isTarget("claim", resource)) continue;
+        // A zone that cannot be read is left out with a warning.
+        request.warned ||= run.said("warning").some((text) => text.includes(request.zone));
+        if (run.ok && !(fault && request.warned && type !== "destroy"))
+            world.violate(
+                "P2",
+                `${type === "destroy" ? type : "up"} succeeded and left a request outside the state`,
+                request,
+            );
+        if (names(run.error, request)) world.seen.add("request named");
+    }
+}
+
+/** A `destroy` that meets no trouble fails only over a request that it must not delete, and names that. */
+function judgeCalmDestroy(world, stack, run) {
+    const named = world.ledger.requests().filter((request) => names(run.error, request));
+    if (named.length === 0) return world.violate("P2", "destroy failed and named no request", run.error);
+    const mustGo = (request) =>
+        request.isQueued &&
+        request.owners.length === 1 &&
+        !world.ledger.isUnmarked(request) &&
+        request.run?.killed &&
+        hasPendingCreate(stack, request.resourceIn(stack));
+    if (named.every(mustGo)) world.violate("P2", "destroy did not cancel what a killed create left", run.error);
+}
+
+/** A TPU that has been ready for minutes must have been noticed. Comes before each delete, and after the run. */
+export function judgeWatch(world, stack, run) {
+    const { type, fault } = world.command;
+    if (type === "destroy" || fault?.times > 1 || Date.now() - Math.max(run.startMs, world.lastEventMs) < 3 * MINUTE)
+        return;
+    for (const request of world.ledger.requests()) {
+        const resource = request.resourceIn(stack);
+        const waitedFor = request.run === run && !run.settled.has(resource) && request.deleters.size === 0;
+        if (waitedFor && request.isRunning && Date.now() - world.ledger.grantedMs(request) > 3 * MINUTE)
+            world.violate("P2", "a TPU ran unwatched during the wait", request);
+    }
+}
+
+export function judgeRun(world, stack, run, command) {
+    judgeWords(world, stack, run);
+    if (command.type === "refresh") return;
+    judgeLeaks(world, stack, run, command);
+    if (command.type === "destroy" && command.calm && !run.ok) judgeCalmDestroy(world, stack, run);
+}
+
+/** Straight after a good `up`, nothing may be replaced or updated, even after a refresh. */
+export async function judgeRest(world, stack) {
+    const own = world.ledger.requests().filter((request) => request.resourceIn(stack));
+    const atRest = own.every(
+        (each) => each.delivered && each.isRunning && !each.mayHaveDrifted && each.owners.length === 1,
+    );
+    const waited = Object.values(stack.program).every(({ waitFor, onEnded }) => waitFor !== "accepted" && !onEnded);
+    if (!atRest || !waited || own.length !== Object.keys(stack.program).length) return;
+    const saved = JSON.stringify(stack.state);
+    const { steps, error } = await stack.preview(entriesOf(stack.program), { refresh: true });
+    if (error || Object.values(steps).some((step) => step !== "same"))
+        world.violate("P4", "a preview after a good up shows a change", `${JSON.stringify(steps)} ${error}`);
+    stack.state = JSON.parse(saved);
+}

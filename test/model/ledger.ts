@@ -1,0 +1,159 @@
+// The truth about each request: what the emulator holds, who made it, and whose it is now.
+import { candidateFor, chosenId } from "./programs";
+import { resourcesNaming, tokensOf } from "./stackState";
+
+const LABEL = "pulumi-claim";
+const WHOLE = { whole: true };
+
+export const idOf = (name) => name.split("/")[5];
+export const zoneOf = (name) => name.split("/")[3];
+
+/** One request from its creation to its end. Another of the same name is another `Request`. */
+class Request {
+    /** Each `{ stack, resource }` that made it or has taken it over, the latest last. A stranger's has none. */
+    owners = [];
+    /** The stacks that have run `up` with `adopt: true` for it. */
+    adopters = new Set();
+    /** The stacks that have asked for its delete. */
+    deleters = new Set();
+    /** An `up` has succeeded with its addresses. */
+    delivered = false;
+    nodes = [];
+
+    constructor({ name, createTime, tpu }, origin) {
+        Object.assign(this, { name, createTime, id: idOf(name), zone: zoneOf(name), idWasChosen: true }, origin);
+        this.accelerator = tpu.nodeSpec[0].node.acceleratorType;
+        this.slices = tpu.nodeSpec.length;
+    }
+
+    get isQueued() {
+        return ["CREATING", "WAITING_FOR_RESOURCES"].includes(this.state);
+    }
+
+    get isRunning() {
+        return this.state === "ACTIVE" && (this.slices > 1 || this.nodes.some(({ state }) => state === "READY"));
+    }
+
+    get isLive() {
+        return this.isQueued || this.state === "PROVISIONING" || this.isRunning;
+    }
+
+    resourceIn(stack) {
+        return this.owners.findLast((owner) => owner.stack === stack)?.resource;
+    }
+
+    isWantedBy(stack) {
+        const settings = stack.program[this.resourceIn(stack)];
+        return settings !== undefined && candidateFor(settings, this) >= 0;
+    }
+
+    toString() {
+        return `${this.zone}/${this.id}`;
+    }
+}
+
+export class Ledger {
+    /** Every request that there has been, by name and `createTime`. */
+    all = new Map();
+    /** By name: who sent the last create. */
+    origins = new Map();
+
+    constructor(emulator, stacks, behaviour) {
+        Object.assign(this, { emulator, stacks, behaviour });
+    }
+
+    /** The requests that exist, brought up to date. */
+    requests() {
+        const nodes = this.emulator.nodes(WHOLE).sort((a, b) => a.name.localeCompare(b.name));
+        return this.emulator.queuedResources(WHOLE).map((held) => {
+            const key = `${held.name} ${held.createTime}`;
+            if (!this.all.has(key)) this.all.set(key, new Request(held, this.origins.get(held.name)()));
+            const request = this.all.get(key);
+            request.state = held.state.state;
+            request.nodes = nodes.filter(
+                (node) => zoneOf(node.name) === request.zone && idOf(node.queuedResource) === request.id,
+            );
+            this.followLabels(request);
+            return request;
+        });
+    }
+
+    find(name) {
+        return this.requests().find((request) => request.name === name);
+    }
+
+    /** Comes just before a create. With no stack, it is a stranger's. */
+    noteCreate(name, { stack, body, run } = {}) {
+        this.requests();
+        if (!stack) return void this.origins.set(name, () => ({}));
+        const { resource } = tokensOf(stack).find(({ token }) => token === body.tpu.nodeSpec[0].node.labels[LABEL]);
+        const settings = { ...stack.program[resource] };
+        const idWasChosen = chosenId(settings) !== undefined;
+        this.origins.set(name, () => ({ owners: [{ stack, resource }], maker: stack, settings, idWasChosen, run }));
+        return resource;
+    }
+
+    /** A stack that has put its label on a node has taken the request from all others. */
+    followLabels(request) {
+        for (const stack of request.adopters) {
+            const labels = request.nodes.map((node) => node.labels?.[LABEL]);
+            const taken = tokensOf(stack).find(({ token }) => labels.includes(token));
+            if (taken && request.maker !== stack) request.owners = [{ stack, resource: taken.resource }];
+        }
+    }
+
+    /** Comes before each call of an `up`, which may take over whatever has the name that it adopts. */
+    noteAdopter(stack) {
+        const adopting = Object.values(stack.program).filter(({ adopts }) => adopts);
+        for (const request of adopting.length > 0 ? this.requests() : []) {
+            if (adopting.some((settings) => candidateFor(settings, request) >= 0)) request.adopters.add(stack);
+        }
+    }
+
+    /** Comes after an `up`. Until its label is on a node, an adopting stack shares the request with the one before. */
+    noteAdoptions(stack) {
+        for (const request of this.requests().filter((each) => each.adopters.has(stack) && !each.resourceIn(stack))) {
+            const [resource] = resourcesNaming(stack, request.name).filter((name) => stack.program[name]?.adopts);
+            if (resource) request.owners.push({ stack, resource });
+        }
+    }
+
+    /** Comes before `pulumi state move`. What a killed run left goes with the claim. */
+    noteMove(resource, from, to, withClaim) {
+        for (const request of this.requests().filter((each) => each.resourceIn(from) === resource)) {
+            if (!withClaim && !resourcesNaming(from, request.name).includes(resource)) continue;
+            request.owners = request.owners.map((owner) => (owner.stack === from ? { stack: to, resource } : owner));
+            request.moved = true;
+        }
+    }
+
+    isInAState(request) {
+        return request.owners.some(({ stack }) => resourcesNaming(stack, request.name).length > 0);
+    }
+
+    /** Whether a reply would show the label of the request's present owner, or that it has none. */
+    showsLabel(request) {
+        const { echoLabels, nodeShowsLabels, updateShowsInRequest } = this.behaviour;
+        const relabelled = request.owners.length > 0 && !request.resourceIn(request.maker);
+        return (nodeShowsLabels && request.nodes.length > 0) || (echoLabels && (!relabelled || updateShowsInRequest));
+    }
+
+    /** Neither its id nor a label says whose it is. */
+    isUnmarked(request) {
+        return (request.idWasChosen || request.moved) && !this.showsLabel(request);
+    }
+
+    /** When it turned ACTIVE, if it ever did. */
+    grantedMs({ name, createTime }) {
+        return this.emulator
+            .transitions()
+            .find((change) => change.name === name && change.createTime === createTime && change.state === "ACTIVE")
+            ?.timeMs;
+    }
+
+    /** The other requests, past and present, of the same resource of a stack. */
+    siblingsOf(request, stack) {
+        const resource = request.resourceIn(stack);
+        return [...this.all.values()].filter((other) => other !== request && other.resourceIn(stack) === resource);
+    }
+}
