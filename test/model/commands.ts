@@ -37,11 +37,10 @@ function strangerAfter(world, stack, { after, labelled }, { method, name, params
 }
 
 export async function runCommand(world, stack, command) {
-    const { type, target, flag, fault, kill, during = [], stranger } = command;
+    const { type, target, flag, fault, kill, during = [], stranger = fault?.stranger } = command;
     const { ledger } = world;
     const isUp = type === "up" || type === "replace";
     const timers = [];
-    const settled = new Set();
     const patched = new Set();
     let endFault;
     const startFault = () => (endFault = inject(world, stack.program, fault));
@@ -49,20 +48,16 @@ export async function runCommand(world, stack, command) {
     else if (fault) startFault();
 
     stack.onCall = (call, run) => {
-        run.settled = settled;
         if (isUp) ledger.noteAdopter(stack);
+        judgeWatch(world, stack, run);
         if (!isWrite(call)) return;
         world.note(`  ${call.method} ${call.name.split("/locations/")[1]} ${call.params?.queuedResourceId ?? ""}`);
-        if (call.method === "deleteQueuedResource") judgeWatch(world, stack, run);
         if (call.method === "updateNode") patched.add(call.name);
         judgeWrite(world, stack, call, run);
         const act = stranger && strangerAfter(world, stack, stranger, call);
         if (act) timers.push(setTimeout(act, 1));
     };
-    stack.onSettled = (resource) => {
-        settled.add(resource);
-        judgeSuccess(world, stack, resource);
-    };
+    stack.onSettled = (resource) => judgeSuccess(world, stack, resource);
     const options = {
         target: target && targetsOf(stack, target),
         replace: type === "replace" ? Object.keys(stack.program).slice(0, 1) : undefined,
@@ -75,7 +70,6 @@ export async function runCommand(world, stack, command) {
     );
     world.command = { ...command, calm: !fault && !kill && !stranger && !target && during.length === 0 };
     const run = await (isUp ? stack.up(entriesOf(stack.program), options) : stack[type](options));
-    run.settled = settled;
     timers.forEach(clearTimeout);
     endFault?.();
     world.note(`  ${run.killed ? "killed" : run.error || "ok"} ${JSON.stringify([run.steps, ...run.said("warning")])}`);
@@ -84,7 +78,6 @@ export async function runCommand(world, stack, command) {
     for (const request of run.killed ? ledger.requests() : [])
         request.mayHaveDrifted ||= request.nodes.some(({ name }) => patched.has(name));
     if (run.killed) world.seen.add("killed");
-    judgeWatch(world, stack, run);
     judgeRun(world, stack, run, world.command);
     run.calm = world.command.calm;
     world.command = undefined;

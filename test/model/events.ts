@@ -8,7 +8,7 @@ export function strangerTakes(world, { zone, id, accelerator }, labelled) {
     const location = `projects/demo-project/locations/${zone}`;
     const name = `${location}/queuedResources/${id}`;
     if (world.ledger.find(name)) return;
-    world.ledger.noteCreate(name);
+    world.ledger.noteCreate(name, { labelled });
     world.note(`a stranger takes ${zone}/${id}${labelled ? ", with a label" : ""}`);
     const node = { ...NODE, acceleratorType: accelerator, labels: labelled ? { owner: "someone" } : undefined };
     return world.stacks.a.createElsewhere(id, { node, spot: {} }, location);

@@ -19,6 +19,13 @@ export const BEHAVIOUR = {
     nodeShowsMetadata: mostly(true, false),
     nodeShowsHealth: fc.boolean(),
     showInitiator: fc.boolean(),
+    showFailedData: mostly(true, false),
+    showErrorDetails: mostly(true, false),
+    showOperationResponse: mostly(true, false),
+    showCreatingNodes: mostly(true, false),
+    addsKeyVersion: fc.boolean(),
+    missingGuestAttributeFails: fc.boolean(),
+    guestAttributesSurviveReset: fc.boolean(),
     listLagMs: mostly(0, 5000, 120_000),
     getLagMs: mostly(0, 700),
     createFailsLate: fc.boolean(),
@@ -80,6 +87,7 @@ const refusedCreate = fc.record({
     method: fc.constant("CreateQueuedResource"),
     error: oneOf("rateLimit", "rateLimit", "unavailable", "quota"),
     times: oneOf(1, 3),
+    stranger: fc.option(fc.record({ after: fc.constant("create"), labelled: mostly(false, true) }), { nil: undefined }),
 });
 
 const deniedRead = fc.record({
@@ -94,14 +102,14 @@ const command = fc.record({
     type: oneOf("up", "up", "up", "up", "up", "up", "replace", "refresh", "destroy", "destroy"),
     stack,
     /** `--target` of one resource, with its claim or without. */
-    target: rarely(fc.record({ index, withClaim: mostly(true, false) }), 4),
+    target: rarely(fc.record({ index, withClaim: mostly(true, false) }), 3),
     /** `--refresh`, or for a refresh, `--clear-pending-creates`. */
     flag: mostly(false, false, false, true),
     fault: rarely(fc.oneof({ arbitrary: anyFault, weight: 3 }, refusedCreate, deniedRead)),
     kill: rarely(fc.record({ calls: fc.nat(30), writesOnly: fc.boolean(), moment: oneOf("before", "after") })),
     during: fc.array(fc.tuple(fc.integer({ min: 0, max: 25 }), event), { maxLength: 2 }),
     /** A stranger takes the id just after a create has failed, or a delete has been accepted. */
-    stranger: rarely(fc.record({ after: oneOf("create", "delete"), labelled: fc.boolean() }), 3),
+    stranger: rarely(fc.record({ after: mostly("delete", "create"), labelled: fc.boolean() }), 2),
 });
 
 const step = fc.oneof(

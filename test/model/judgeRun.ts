@@ -1,5 +1,5 @@
 // P2, P4 and P6, once a command has ended.
-import { MINUTE } from "../support/simulation";
+import { SECOND } from "../support/simulation";
 import { entriesOf, SECRET } from "./programs";
 import { hasPendingCreate } from "./stackState";
 
@@ -45,15 +45,17 @@ function judgeCalmDestroy(world, stack, run) {
     if (named.every(mustGo)) world.violate("P2", "destroy did not cancel what a killed create left", run.error);
 }
 
-/** A TPU that has been ready for minutes must have been noticed. Comes before each delete, and after the run. */
+/** A TPU that has been ready for two of the slowest polls has been noticed. Comes before each call. */
 export function judgeWatch(world, stack, run) {
-    const { type, fault } = world.command;
-    if (type === "destroy" || fault?.times > 1 || Date.now() - Math.max(run.startMs, world.lastEventMs) < 3 * MINUTE)
-        return;
-    for (const request of world.ledger.requests()) {
-        const resource = request.resourceIn(stack);
-        const waitedFor = request.run === run && !run.settled.has(resource) && request.deleters.size === 0;
-        if (waitedFor && request.isRunning && Date.now() - world.ledger.grantedMs(request) > 3 * MINUTE)
+    const { ledger, command, behaviour } = world;
+    const outage = command.fault && !(command.fault.error === "permission" && command.fault.times === 1);
+    const longAgoMs = Date.now() - 48 * SECOND - behaviour.listLagMs;
+    if (outage || Math.max(run.startMs, world.lastEventMs) > longAgoMs) return;
+    for (const request of ledger.requests().filter((each) => each.run === run && each.isRunning)) {
+        const isDecided = [request, ...ledger.siblingsOf(request, stack)].some(({ deletedIn }) => deletedIn === run);
+        const urn = stack.urn("queuedResource", request.resourceIn(stack));
+        const isWaitedFor = [...run.operations].some(({ resource }) => resource.urn === urn);
+        if (!isDecided && isWaitedFor && ledger.grantedMs(request) < longAgoMs)
             world.violate("P2", "a TPU ran unwatched during the wait", request);
     }
 }

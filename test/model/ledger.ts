@@ -83,9 +83,9 @@ export class Ledger {
     }
 
     /** Comes just before a create. With no stack, it is a stranger's. */
-    noteCreate(name, { stack, body, run } = {}) {
+    noteCreate(name, { stack, body, run, labelled }) {
         this.requests();
-        if (!stack) return void this.origins.set(name, () => ({}));
+        if (!stack) return void this.origins.set(name, () => ({ labelled }));
         const { resource } = tokensOf(stack).find(({ token }) => token === body.tpu.nodeSpec[0].node.labels[LABEL]);
         const settings = { ...stack.program[resource] };
         const idWasChosen = chosenId(settings) !== undefined;
@@ -140,6 +140,8 @@ export class Ledger {
 
     /** Neither its id nor a label says whose it is. */
     isUnmarked(request) {
+        // A reply that shows no label may have left it out.
+        if (request.labelled === false && request.owners.length === 0) return true;
         return (request.idWasChosen || request.moved) && !this.showsLabel(request);
     }
 

@@ -41,6 +41,7 @@ export class World {
     }
 
     violate(promise, kind, detail) {
+        if (this.violations.includes(`${promise}: ${kind}`)) return;
         this.violations.push(`${promise}: ${kind}`);
         this.note(`${promise} IS BROKEN: ${kind}: ${detail}`);
     }
@@ -58,7 +59,7 @@ export class World {
         const request = pick(others, index);
         if (!request || Object.keys(b.program).length > 0) return;
         const { id, zone, accelerator, slices, settings } = request;
-        const plain = { externalIps: false, waitFor: "active", limitSeconds: 8 };
+        const plain = { externalIps: false, waitFor: "active", limitSeconds: 3 };
         this.add(b, { ...plain, ...settings, accelerator, slices, zones: [ZONES.indexOf(zone)], adopts: id });
         if (up) await runCommand(this, b, { type: "up" });
         if (request.resourceIn(b)) this.seen.add("adopted");

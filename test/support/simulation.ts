@@ -63,7 +63,7 @@ class Run {
     deleting = new Set();
     /** The creates, updates and deletes under way. */
     operations = new Set();
-    /** Such as `"diff train"` or `"delete train claim"`. */
+    /** Those that were answered, such as `"diff train"` or `"delete train claim"`. */
     providerCalls = [];
     killed = false;
     stop = new AbortController();
@@ -123,9 +123,9 @@ class Run {
 
     /** Nothing that a provider answers after the kill is recorded. */
     async call(kind, name, method, ...args) {
-        this.providerCalls.push(`${method} ${keyOf(kind, name)}`);
         const result = this.providers[kind][method](...wire(args));
         await result.catch(() => {});
+        if (!this.killed) this.providerCalls.push(`${method} ${keyOf(kind, name)}`);
         return this.killed ? never : wire(await result);
     }
 
@@ -167,13 +167,14 @@ export class Stack {
     /** The deployment that `pulumi stack export` prints. */
     export(underWay = []) {
         const resources = Object.keys(TYPES).flatMap((kind) =>
-            Object.entries(this.state[kind]).map(([name, { id, inputs, outputs, pendingReplacement }]) => ({
+            Object.entries(this.state[kind]).map(([name, { id, inputs, outputs, pendingReplacement, failed }]) => ({
                 urn: this.urn(kind, name),
                 type: TYPES[kind],
                 id,
                 inputs,
                 outputs,
                 pendingReplacement,
+                initErrors: failed && ["failed"],
             })),
         );
         return wire({ resources, pending_operations: [...underWay, ...this.pendingCreates] });
