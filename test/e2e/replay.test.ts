@@ -3,6 +3,7 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
+import { difference, maxBy, uniq } from "lodash";
 import { history } from "../model/histories";
 import { record, summarize } from "../model/recording";
 import { open, until } from "../support/e2e";
@@ -118,11 +119,29 @@ async function replay({ options, actions }) {
     }
 }
 
-test.each([...Array(numRuns).keys()])(
-    "history %i has the same calls, state and requests on both engines",
-    async (number) => {
-        const [drawn] = fc.sample(history, { seed, path: `${number}`, numRuns: 1 });
+/** What the engine did in each command, whatever the resources are called. */
+const kindsIn = ({ actions }) =>
+    actions
+        .filter(({ summary }) => summary)
+        .map(({ verb, options = {}, kill, summary: { ok, calls, state } }) =>
+            JSON.stringify([verb, options.target?.length, options.clearPendingCreates, kill, ok, calls, state])
+                .replace(/tpu\d+/g, "")
+                .replace(/, [A-Z_]+/g, ""),
+        );
 
-        await replay(await record(drawn, MAX_COMMANDS));
-    },
+const chosen = [];
+
+// The real engine is slow, so of many histories it gets those that show the most that is new.
+beforeAll(async () => {
+    const recordings = [];
+    for (const drawn of fc.sample(history, { seed, numRuns: numRuns * 20 }))
+        recordings.push(await record(drawn, MAX_COMMANDS));
+    while (chosen.length < numRuns) {
+        const shown = chosen.flatMap(kindsIn);
+        chosen.push(maxBy(recordings, (recording) => difference(uniq(kindsIn(recording)), shown).length));
+    }
+});
+
+test.each([...Array(numRuns).keys()])("history %i has the same calls, state and requests on both engines", (number) =>
+    replay(chosen[number]),
 );
