@@ -4,6 +4,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { difference, maxBy, uniq } from "lodash";
+import { errors } from "../../src/emulator";
 import { history } from "../model/histories";
 import { record, summarize } from "../model/recording";
 import { open, until } from "../support/e2e";
@@ -49,13 +50,13 @@ async function runCommand({ project, emulator }, { stack, verb, entries, options
     rmSync(log, { force: true });
     if (entries) project.program(sourceOf(entries));
     const flags = [
-        ...(options.target ?? []).flatMap((key) => ["--target", urnOf(stack, key)]),
+        ...(options.target ?? []).flatMap((key) => ["--target", urnOf("*", key)]),
         ...(options.replace ?? []).flatMap((key) => ["--replace", urnOf(stack, key)]),
         ...(options.refresh ? ["--refresh"] : []),
         ...(options.clearPendingCreates ? ["--clear-pending-creates"] : []),
     ];
     const before = emulator.calls().length;
-    const release = kill && emulator.inject({ ...kill, hang: true });
+    const release = kill && emulator.inject({ ...kill, hang: true, error: errors.unavailable() });
     const env = { PULUMI_DEBUG_GRPC: log };
     const run = project.start([verb, "--yes", "--skip-preview", "--stack", stack, ...flags], { env });
     if (kill) {

@@ -238,7 +238,8 @@ export class Stack {
 
     /**
      * `during` pairs a delay with something that happens then. `killAt(call, "before" | "after", count)` picks the kill.
-     * `replace` and `target` list resources, and a claim is `"train claim"`. `refresh` is the flag of that name.
+     * `replace` and `target` list resources, and a claim is `"train claim"`. A target is like a pattern of the real
+     * engine, and may match nothing. `refresh` is the flag of that name.
      */
     async run(options, work) {
         const run = new Run(this, options);
