@@ -78,6 +78,7 @@ describe("a stranger's request lands between our create's failure and its retry"
         const writes = watchWrites(stack);
 
         const up = await stack.up(q({ onTimeout: "cancel" }, { customTimeouts: { create: "20m" } }));
+        jest.advanceTimersByTime(MINUTE);
         await stack.destroy();
 
         expect(up.error).toContain('"q"');

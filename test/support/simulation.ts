@@ -92,8 +92,6 @@ class Run {
             flush: async () => {},
             stop: this.stop.signal,
             readStack: async () => (stack.unreadable ? undefined : stack.export(this.operations)),
-            sleep: (ms) => (this.killed ? never : new Promise((resolve) => setTimeout(resolve, ms))),
-            stopRequested: () => this.stopped,
         });
     }
 
