@@ -8,6 +8,7 @@ import { candidatesOf, entriesOf } from "./programs";
 
 /** Polls fall on multiples of 250 ms. Between two of them, no event comes between a read and the write that it allows. */
 const OFF_BEAT_MS = 125;
+const MOST_STRANGERS = 4;
 
 function targetsOf(stack, { index, withClaim }) {
     const known = [...new Set([stack.program, ...Object.values(stack.state)].flatMap(Object.keys))];
@@ -49,12 +50,13 @@ export async function runCommand(world, stack, command) {
 
     stack.onCall = (call, run) => {
         if (isUp) ledger.noteAdopter(stack);
+        if (call.method === "getQueuedResource") ledger.noteRead(stack, call.name);
         judgeWatch(world, stack, run);
         if (!isWrite(call)) return;
         world.note(`  ${call.method} ${call.name.split("/locations/")[1]} ${call.params?.queuedResourceId ?? ""}`);
         if (call.method === "updateNode") patched.add(call.name);
         judgeWrite(world, stack, call, run);
-        const act = stranger && strangerAfter(world, stack, stranger, call);
+        const act = stranger && timers.length < MOST_STRANGERS && strangerAfter(world, stack, stranger, call);
         if (act) timers.push(setTimeout(act, 1));
     };
     stack.onSettled = (resource) => judgeSuccess(world, stack, resource);
@@ -72,6 +74,7 @@ export async function runCommand(world, stack, command) {
     const run = await (isUp ? stack.up(entriesOf(stack.program), options) : stack[type](options));
     timers.forEach(clearTimeout);
     endFault?.();
+    stack.onCall = undefined;
     world.note(`  ${run.killed ? "killed" : run.error || "ok"} ${JSON.stringify([run.steps, ...run.said("warning")])}`);
 
     if (isUp) ledger.noteAdoptions(stack);

@@ -35,8 +35,7 @@ export function judgeSuccess(world, stack, resource) {
     const running = isOurs && request.isRunning;
     if (!isRace(settings) && settings.waitFor === "accepted") return;
     if (settings.onEnded === "keep" && !running) return;
-    // An adoption leaves no trace but the label.
-    if (!isOurs && request?.maker === stack && !world.ledger.showsLabel(request)) return;
+    if (request && !isOurs && world.ledger.passesForOwn(request, stack)) return;
     if (!running) {
         const what = !request || isOurs ? "no running TPU" : "a TPU that is not the stack's";
         return world.violate("P1", `up succeeded with ${what}`, `${outputs.name} is ${request?.state}`);

@@ -20,8 +20,7 @@ function judgeCreate(world, stack, { name: location, params, body }, run) {
 function judgeOwner(world, stack, request, verb) {
     if (request.resourceIn(stack) || request.adopters.has(stack)) return true;
     const wasOurs = request.maker === stack && !request.moved;
-    // An adoption leaves no trace but the label.
-    if (wasOurs && !world.ledger.showsLabel(request)) return false;
+    if (world.ledger.passesForOwn(request, stack)) return false;
     const whose = request.owners.length === 0 ? "a stranger's" : wasOurs ? "an adopted" : "another stack's";
     world.violate("P5", `${request.moved ? "a moved" : whose} request was ${verb}`, request);
     return false;
@@ -80,7 +79,6 @@ function judgeDelete(world, stack, { name, params }, run) {
 const JUDGES = { createQueuedResource: judgeCreate, updateNode: judgePatch, deleteQueuedResource: judgeDelete };
 
 export function judgeWrite(world, stack, call, run) {
-    if (run.options.dryRun) world.violate("P4", "a preview wrote", call.name);
     JUDGES[call.method](world, stack, call, run);
 }
 

@@ -19,10 +19,13 @@ class Request {
     /** An `up` has succeeded with its addresses. */
     delivered = false;
     nodes = [];
+    /** By stack: how it looked when that stack last read it as its own. */
+    lastLooks = new Map();
 
     constructor({ name, createTime, tpu }, origin) {
         Object.assign(this, { name, createTime, id: idOf(name), zone: zoneOf(name), idWasChosen: true }, origin);
         this.accelerator = tpu.nodeSpec[0].node.acceleratorType;
+        this.labels = tpu.nodeSpec[0].node.labels;
         this.slices = tpu.nodeSpec.length;
     }
 
@@ -138,6 +141,46 @@ export class Ledger {
         return (nodeShowsLabels && request.nodes.length > 0) || (echoLabels && (!relabelled || updateShowsInRequest));
     }
 
+    /** What a reply shows of a request, by which it could be told from another of its name. */
+    looksOf(request) {
+        const { echoLabels, echoCreateTime, nodeShowsLabels } = this.behaviour;
+        const granted = this.grantedMs(request, "PROVISIONING") !== undefined;
+        const labels = [
+            ...(nodeShowsLabels ? request.nodes.map((node) => node.labels) : []),
+            ...(echoLabels ? [request.labels] : []),
+        ];
+        return {
+            granted,
+            dated: echoCreateTime === "always" || (echoCreateTime === "granted" && granted),
+            label: labels.map((each) => each?.[LABEL] ?? each?.owner).find(Boolean),
+        };
+    }
+
+    /** Comes before each Get of a request. */
+    noteRead(stack, name) {
+        const request = this.find(name);
+        if (request?.resourceIn(stack) || request?.adopters.has(stack))
+            request.lastLooks.set(stack, this.looksOf(request));
+    }
+
+    /** Whether no reply could tell the request from an earlier one of its name, which was the stack's. */
+    looksLikeOwn(request, stack) {
+        const own = [...this.all.values()].findLast(
+            (other) => other.name === request.name && (other.resourceIn(stack) || other.lastLooks.has(stack)),
+        );
+        if (!own || own === request) return false;
+        const [now, before = {}] = [this.looksOf(request), own.lastLooks.get(stack)];
+        const hasLostLabel = this.behaviour.echoLabels && before.label && !now.label;
+        const hasOtherLabel = now.label && now.label !== own.labels?.[LABEL];
+        return !(before.dated && now.dated) && !(before.granted && !now.granted) && !hasLostLabel && !hasOtherLabel;
+    }
+
+    /** Whether nothing could show the stack that the request is not its own. An adoption leaves no trace but a label. */
+    passesForOwn(request, stack) {
+        const wasOwn = request.maker === stack && !request.moved;
+        return (wasOwn && !this.showsLabel(request)) || this.looksLikeOwn(request, stack);
+    }
+
     /** Neither its id nor a label says whose it is. */
     isUnmarked(request) {
         // A reply that shows no label may have left it out.
@@ -145,11 +188,11 @@ export class Ledger {
         return (request.idWasChosen || request.moved) && !this.showsLabel(request);
     }
 
-    /** When it turned ACTIVE, if it ever did. */
-    grantedMs({ name, createTime }) {
+    /** When it reached the state, if it ever did. */
+    grantedMs({ name, createTime }, state = "ACTIVE") {
         return this.emulator
             .transitions()
-            .find((change) => change.name === name && change.createTime === createTime && change.state === "ACTIVE")
+            .find((change) => change.name === name && change.createTime === createTime && change.state === state)
             ?.timeMs;
     }
 

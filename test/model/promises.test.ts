@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { DEFAULTS } from "../../src/emulator/state/settings";
 import { useFakeClock } from "../support/simulation";
 import { BEHAVIOUR, history } from "./histories";
+import { shrink } from "./shrink";
 import { World } from "./world";
 
 const numRuns = Number(process.env.MODEL_RUNS ?? 300);
@@ -30,8 +31,7 @@ async function tell(number) {
     const [drawn] = fc.sample(history, { seed, path: number, numRuns: 1 });
     const [violation] = (await play(drawn)).violations;
     if (!violation) return [];
-    const holds = fc.asyncProperty(history, async (each) => (await play(each)).violations[0] !== violation);
-    const [shortest] = (await fc.check(holds, { seed, path: number, numRuns: 1 })).counterexample;
+    const shortest = await shrink(drawn, async (each) => (await play(each)).violations[0] === violation);
     const unusual = Object.entries(shortest.behaviour).filter(([name, value]) => value !== DEFAULTS.behaviour[name]);
     const setup = JSON.stringify({ ...Object.fromEntries(unusual), autoGrant: shortest.autoGrant });
     return [`History ${number}: ${setup}`, ...(await play(shortest)).trace];
