@@ -131,6 +131,8 @@ export const history = fc.noBias(
         pageSize: oneOf(100, 1),
         autoGrant: oneOf(true, true, false),
         first: fc.record(settings),
+        // Only waiters that have company in a zone read its list.
+        second: rarely(fc.record(settings), 1),
         steps: fc.array(step, { minLength: 2, maxLength: 16, size: "max" }),
         /** Before the last `destroy`, all goes well for a while, and `up` must get the TPUs. */
         recover: fc.boolean(),

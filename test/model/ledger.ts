@@ -196,9 +196,11 @@ export class Ledger {
             ?.timeMs;
     }
 
-    /** The other requests, past and present, of the same resource of a stack. */
+    /** The other requests, past and present, of the same resource of a stack, and those that look like them. */
     siblingsOf(request, stack) {
         const resource = request.resourceIn(stack);
-        return [...this.all.values()].filter((other) => other !== request && other.resourceIn(stack) === resource);
+        const own = [...this.all.values()].filter((other) => other.resourceIn(stack) === resource);
+        const standsIn = (other) => own.some(({ name }) => name === other.name) && this.looksLikeOwn(other, stack);
+        return [...this.all.values()].filter((other) => other !== request && (own.includes(other) || standsIn(other)));
     }
 }

@@ -1,7 +1,7 @@
 // Makes a failing history short enough to read. fast-check's own shrinking takes a minute for one of these.
 import { DEFAULTS } from "../../src/emulator/state/settings";
 
-const PLAIN_WORLD = { pageSize: 100, autoGrant: true, recover: false };
+const PLAIN_WORLD = { pageSize: 100, autoGrant: true, recover: false, second: undefined };
 const PLAIN_STEP = { fault: undefined, kill: undefined, stranger: undefined, target: undefined, flag: undefined };
 const PLAIN_SETTINGS = {
     ...{ accelerator: "v6e-8", zones: [0], slices: 1, externalIps: false, waitFor: "active", spelledOut: false },
@@ -29,6 +29,7 @@ const simplerForms = (history) => [
     ),
     ...plainer(history.behaviour, DEFAULTS.behaviour).map((behaviour) => ({ ...history, behaviour })),
     ...plainer(history.first, PLAIN_SETTINGS).map((first) => ({ ...history, first })),
+    ...(history.second ? plainer(history.second, PLAIN_SETTINGS) : []).map((second) => ({ ...history, second })),
     ...plainer(history, PLAIN_WORLD),
 ];
 

@@ -26,14 +26,14 @@ export class World {
     resourcesMade = 0;
     startMs = Date.now();
 
-    constructor({ behaviour, pageSize, autoGrant, timings, first }) {
+    constructor({ behaviour, pageSize, autoGrant, timings, first, second }) {
         const offer = { acceleratorTypes: ["v6e-8", "v6e-16"], runtimeVersions: [NODE.runtimeVersion] };
         const a = Object.assign(new Stack({ behaviour, pageSize, autoGrant, timings, ...offer }), { program: {} });
         this.stacks = { a, b: Object.assign(a.sibling(), { program: {} }) };
         this.emulator = a.emulator;
         this.behaviour = behaviour;
         this.ledger = new Ledger(this.emulator, this.stacks, behaviour);
-        this.add(a, first);
+        for (const settings of [first, second].filter(Boolean)) this.add(a, settings);
     }
 
     note(text) {
