@@ -78,6 +78,7 @@ export async function runCommand(world, stack, command) {
     world.note(`  ${run.killed ? "killed" : run.error || "ok"} ${JSON.stringify([run.steps, ...run.said("warning")])}`);
 
     if (isUp) ledger.noteAdoptions(stack);
+    ledger.noteEnd(stack, run);
     for (const request of run.killed ? ledger.requests() : [])
         request.mayHaveDrifted ||= request.nodes.some(({ name }) => patched.has(name));
     if (run.killed) world.seen.add("killed");

@@ -19,8 +19,8 @@ class Request {
     /** An `up` has succeeded with its addresses. */
     delivered = false;
     nodes = [];
-    /** By stack: how it looked when that stack last read it as its own. */
-    lastLooks = new Map();
+    /** By stack: how it looked when that stack last saved what it had read. */
+    savedLooks = new Map();
 
     constructor({ name, createTime, tpu }, origin) {
         Object.assign(this, { name, createTime, id: idOf(name), zone: zoneOf(name), idWasChosen: true }, origin);
@@ -60,6 +60,8 @@ export class Ledger {
     all = new Map();
     /** By name: who sent the last create. */
     origins = new Map();
+    /** By request: how it looked when the running command last read it as its own. */
+    reads = new Map();
 
     constructor(emulator, stacks, behaviour) {
         Object.assign(this, { emulator, stacks, behaviour });
@@ -159,17 +161,30 @@ export class Ledger {
     /** Comes before each Get of a request. */
     noteRead(stack, name) {
         const request = this.find(name);
-        if (request?.resourceIn(stack) || request?.adopters.has(stack))
-            request.lastLooks.set(stack, this.looksOf(request));
+        if (request?.resourceIn(stack) || request?.adopters.has(stack)) this.reads.set(request, this.looksOf(request));
+    }
+
+    /** Comes after a run. What it has read is lost, unless a step has saved the resource's state. */
+    noteEnd(stack, run) {
+        for (const [request, looks] of this.reads) {
+            const step = run.steps[request.resourceIn(stack)];
+            const saved =
+                !run.killed &&
+                (step
+                    ? !["same", "delete"].includes(step)
+                    : run.providerCalls.includes(`read ${request.resourceIn(stack)}`));
+            if (saved) request.savedLooks.set(stack, looks);
+        }
+        this.reads.clear();
     }
 
     /** Whether no reply could tell the request from an earlier one of its name, which was the stack's. */
     looksLikeOwn(request, stack) {
         const own = [...this.all.values()].findLast(
-            (other) => other.name === request.name && (other.resourceIn(stack) || other.lastLooks.has(stack)),
+            (other) => other.name === request.name && (other.resourceIn(stack) || other.adopters.has(stack)),
         );
         if (!own || own === request) return false;
-        const [now, before = {}] = [this.looksOf(request), own.lastLooks.get(stack)];
+        const [now, before = {}] = [this.looksOf(request), this.reads.get(own) ?? own.savedLooks.get(stack)];
         const hasLostLabel = this.behaviour.echoLabels && before.label && !now.label;
         const hasOtherLabel = now.label && now.label !== own.labels?.[LABEL];
         return !(before.dated && now.dated) && !(before.granted && !now.granted) && !hasLostLabel && !hasOtherLabel;

@@ -1,6 +1,8 @@
 // The provider against the emulator, with no socket and on a fake clock. The engine is played by `Stack` below,
 // which makes the calls that the real one makes; `e2e/replay.test.ts` holds it to that.
 import { setMaxListeners } from "node:events";
+// The fake clock replaces only the global one.
+import { setImmediate } from "node:timers";
 import { isDeepStrictEqual } from "node:util";
 import { toHttp } from "../../src/client/calls";
 import { readConfig } from "../../src/client/config";
@@ -47,11 +49,13 @@ export async function drive(promise) {
     let settled = false;
     const settle = () => (settled = true);
     promise.then(settle, settle);
-    for (let idle = 0; !settled; idle = jest.getTimerCount() > 0 ? 0 : idle + 1) {
-        if (idle > 3) throw new Error("The provider waits for something that no timer will bring.");
-        await jest.advanceTimersToNextTimerAsync();
+    for (let idle = 0; idle <= 3;) {
+        await new Promise((resolve) => setImmediate(resolve));
+        if (settled) return promise;
+        idle = jest.getTimerCount() > 0 ? 0 : idle + 1;
+        jest.advanceTimersToNextTimer();
     }
-    return promise;
+    throw new Error("The provider waits for something that no timer will bring.");
 }
 
 /** One process of the engine, with its provider. */
