@@ -1,5 +1,5 @@
 // Saves the states that this build writes, as fixtures that every later build must open. Run it once for each new
-// state format. It never writes over a fixture.
+// state format. It never writes over a fixture. An argument such as `packed` picks one case.
 const { existsSync, writeFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { errors, startEmulator } = require("pulumi-tpu/emulator");
@@ -31,6 +31,13 @@ new tpu.QueuedResource("killed", { zone, spot: true, node, queuedResourceId: "ki
 new tpu.QueuedResource("killed-race", { zones, spot: true, node });
 `;
 
+const WIDE = `
+const node = { acceleratorType: "v6e-16", runtimeVersion: "v2-alpha-tpuv6e", metadata: { "startup-script": "echo ready" } };
+const zones = ["us-east1", "us-east5", "us-west1", "us-west4", "europe-west4"].flatMap((region) => [region + "-a", region + "-b"]);
+const fallbacks = [{ node: { acceleratorType: "v6e-8" } }];
+new tpu.QueuedResource("wide", { zones, fallbacks, spot: true, node, onTimeout: "keep" }, { customTimeouts: { create: "10s" } });
+`;
+
 const named = (emulator, part) => emulator.queuedResources().find(({ name }) => name.includes(part)).name;
 const only = (...names) => [...UP, ...names.flatMap((name) => ["--target", `**tpu:*::${name}`])];
 
@@ -46,6 +53,8 @@ const CASES = {
             await run.done;
         },
     },
+    // The state of a race this wide is packed.
+    "-packed": { program: WIDE, play: (project) => project.run(UP) },
     "-interrupted": {
         program: INTERRUPTED,
         async play(project, emulator) {
@@ -86,7 +95,8 @@ async function save(ending, { program, play }) {
 }
 
 async function main() {
-    for (const [ending, each] of Object.entries(CASES)) await save(ending, each);
+    const endings = process.argv.length > 2 ? process.argv.slice(2).map((name) => `-${name}`) : Object.keys(CASES);
+    for (const ending of endings) await save(ending, CASES[ending]);
 }
 
 main().catch((error) => {

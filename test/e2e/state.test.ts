@@ -93,6 +93,20 @@ describe("a stack with a running TPU, and requests and races that timed out or w
     });
 });
 
+test("the packed state of a wide race that timed out carries on with no submission, and ends with its winner", async () => {
+    const { project, emulator, named } = await reopen("state-2-packed.json");
+    const winner = named(/europe-west4-b.*-f1$/);
+
+    const run = project.start(UP);
+    await until(() => / wide .*WAITING_FOR_RESOURCES/.test(run.output), run);
+    emulator.grant(winner);
+    const { code, output } = await run.done;
+
+    expect({ code, output }).toEqual({ code: 0, output: expect.not.stringMatching(/replac/) });
+    expect([emulator.queuedResources().map(({ name }) => name), emulator.submissions().length]).toEqual([[winner], 20]);
+    expect(project.tpus()).toMatchObject([{ name: winner, node: { metadata: { "startup-script": "echo ready" } } }]);
+});
+
 test("a TypeScript program that uses all of release 0.1 compiles and runs", async () => {
     const { project, states } = await open();
     const tsc = [require.resolve("typescript/bin/tsc"), "--project", join(FIXTURES, "program-0.1")];

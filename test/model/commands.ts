@@ -4,7 +4,7 @@ import { judgeRun, judgeWatch } from "./judgeRun";
 import { judgeSuccess } from "./judgeSuccess";
 import { isWrite, judgeWrite } from "./judgeWrites";
 import { zoneOf } from "./ledger";
-import { candidatesOf, entriesOf } from "./programs";
+import { candidatesOf, entriesOf, isGenerated } from "./programs";
 
 /** Polls fall on multiples of 250 ms. Between two of them, no event comes between a read and the write that it allows. */
 const OFF_BEAT_MS = 125;
@@ -33,7 +33,7 @@ function strangerAfter(world, stack, { after, labelled }, { method, name, params
     const candidate = Object.values(stack.program)
         .flatMap(candidatesOf)
         .find(({ zone, id }) => id && zone === zoneOf(name) && id === params?.queuedResourceId);
-    if (after === "create" && candidate && !/-[0-9a-f]{12}$/.test(candidate.id))
+    if (after === "create" && candidate && !isGenerated(candidate.id))
         return () => strangerTakes(world, candidate, labelled);
 }
 

@@ -1,7 +1,7 @@
 // What the service and strangers do, between commands and during them.
 import { errors } from "../../src/emulator/errors";
 import { NODE } from "../support/simulation";
-import { candidatesOf, scriptOf, SECRET, ZONES } from "./programs";
+import { candidatesOf, isGenerated, scriptOf, SECRET, ZONES } from "./programs";
 
 /** A stranger asks for an id. Apart from its labels, the request may look just like ours. */
 export function strangerTakes(world, { zone, id, accelerator }, labelled) {
@@ -16,7 +16,7 @@ export function strangerTakes(world, { zone, id, accelerator }, labelled) {
 
 /** Someone deletes a request, and a stranger takes its id at once. Nobody would choose a generated id. */
 export function swap(world, request, labelled) {
-    if (!request.idWasChosen || request.id !== request.id.replace(/-[0-9a-f]{12}$/, "")) return;
+    if (!request.idWasChosen || isGenerated(request.id)) return;
     world.emulator.vanish(request.name);
     return strangerTakes(world, request, labelled);
 }
@@ -33,7 +33,7 @@ export async function happen(world, { type, index, labelled }) {
     const pick = (items) => items[index % items.length];
     if (type === "squat") {
         const wanted = Object.values(world.stacks.a.program).flatMap(candidatesOf);
-        const candidate = pick(wanted.filter(({ id }) => id));
+        const candidate = pick(wanted.filter(({ id }) => id && !isGenerated(id)));
         return candidate && strangerTakes(world, candidate, labelled);
     }
     const requests = ledger.requests();

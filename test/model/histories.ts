@@ -46,10 +46,18 @@ export const BEHAVIOUR = {
 const settings = {
     accelerator: oneOf("v6e-8", "v6e-16"),
     zones: oneOf([0], [0], [1], [0, 1], [2, 1], [0, 1, 2]),
+    /** Pairs of a type and the seconds after which it joins. */
+    fallbacks: rarely(
+        fc.uniqueArray(fc.tuple(oneOf("v6e-4", "v6e-8"), oneOf(0, 0, 4, 20)), {
+            minLength: 1,
+            selector: ([type]) => type,
+        }),
+        3,
+    ),
     slices: oneOf(1, 1, 2),
     id: oneOf(undefined, undefined, "x", "y"),
     label: oneOf(undefined, "red", "blue"),
-    script: oneOf(undefined, 1, 2),
+    script: oneOf(undefined, undefined, 1, 2, "large"),
     externalIps: fc.boolean(),
     waitFor: oneOf("active", "active", "accepted"),
     onTimeout: oneOf(undefined, "keep", "cancel"),

@@ -1,10 +1,10 @@
 // P1 and P6, at the moment at which `up` is done with a resource.
-import { isRace, scriptOf } from "./programs";
+import { candidatesOf, isRace, scriptOf } from "./programs";
 
 function judgeFields(world, stack, request, settings) {
     const { echoLabels } = world.behaviour;
     for (const node of request.nodes) {
-        if (node.acceleratorType !== settings.accelerator)
+        if (!candidatesOf(settings).some(({ accelerator }) => accelerator === node.acceleratorType))
             world.violate("P6", "a node is of another type", `${node.name} is a ${node.acceleratorType}`);
         // After a killed patch the state does not know what the nodes hold, and two owners overwrite each other.
         if (request.mayHaveDrifted || request.owners.length > 1) continue;
@@ -41,14 +41,14 @@ export function judgeSuccess(world, stack, resource) {
         return world.violate("P1", `up succeeded with ${what}`, `${outputs.name} is ${request?.state}`);
     }
     request.delivered = true;
-    world.seen.add("granted");
+    world.seen.add(request.accelerator === settings.accelerator ? "granted" : "fallback granted");
 
     const addresses = request.nodes.flatMap((node) => (node.networkEndpoints ?? []).map(({ ipAddress }) => ipAddress));
     const given = outputs.workers.map(({ internalIp }) => internalIp);
     const ready = request.nodes.every(({ state }) => state === "READY");
     if (
         !ready ||
-        given.length !== request.slices * (request.accelerator === "v6e-8" ? 1 : 4) ||
+        given.length !== request.slices * (request.accelerator === "v6e-16" ? 4 : 1) ||
         `${given}` !== `${addresses}`
     )
         world.violate(

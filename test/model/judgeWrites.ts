@@ -1,6 +1,6 @@
 // P3 to P5, at each create, patch and delete, just before it arrives.
 import { idOf, zoneOf } from "./ledger";
-import { candidateFor, isRace } from "./programs";
+import { asksFor, isRace } from "./programs";
 import { resourcesNaming } from "./stackState";
 
 function judgeCreate(world, stack, { name: location, params, body }, run) {
@@ -8,7 +8,7 @@ function judgeCreate(world, stack, { name: location, params, body }, run) {
     const resource = world.ledger.noteCreate(name, { stack, body, run });
     const settings = stack.program[resource];
     const isAnotherCandidate = (other) =>
-        candidateFor(settings, other) >= 0 && other.accelerator !== body.tpu.nodeSpec[0].node.acceleratorType;
+        asksFor(settings, other) && other.accelerator !== body.tpu.nodeSpec[0].node.acceleratorType;
     for (const other of world.ledger.requests()) {
         if (other.name === name || other.zone !== zoneOf(name) || other.resourceIn(stack) !== resource) continue;
         if (other.isLive && other.owners.length === 1 && !isAnotherCandidate(other))
@@ -21,6 +21,10 @@ function judgeOwner(world, stack, request, verb) {
     if (request.resourceIn(stack) || request.adopters.has(stack)) return true;
     const wasOurs = request.maker === stack && !request.moved;
     if (world.ledger.passesForOwn(request, stack)) return false;
+    // The claim that a resource has left behind clears up what has failed, which only holds quota.
+    const isSpent =
+        ["FAILED", "DELETING"].includes(request.state) && request.nodes.every(({ state }) => state !== "READY");
+    if (request.moved && isSpent) return false;
     const whose = request.owners.length === 0 ? "a stranger's" : wasOurs ? "an adopted" : "another stack's";
     world.violate("P5", `${request.moved ? "a moved" : whose} request was ${verb}`, request);
     return false;

@@ -1,5 +1,5 @@
 // The truth about each request: what the emulator holds, who made it, and whose it is now.
-import { candidateFor, chosenId } from "./programs";
+import { asksFor, chosenId } from "./programs";
 import { resourcesNaming, tokensOf } from "./stackState";
 
 const LABEL = "pulumi-claim";
@@ -47,7 +47,7 @@ class Request {
 
     isWantedBy(stack) {
         const settings = stack.program[this.resourceIn(stack)];
-        return settings !== undefined && candidateFor(settings, this) >= 0;
+        return settings !== undefined && asksFor(settings, this);
     }
 
     toString() {
@@ -62,6 +62,7 @@ export class Ledger {
     origins = new Map();
     /** By request: how it looked when the running command last read it as its own. */
     reads = new Map();
+    namesRead = new Set();
 
     constructor(emulator, stacks, behaviour) {
         Object.assign(this, { emulator, stacks, behaviour });
@@ -90,6 +91,7 @@ export class Ledger {
     /** Comes just before a create. With no stack, it is a stranger's. */
     noteCreate(name, { stack, body, run, labelled }) {
         this.requests();
+        this.namesRead.delete(name);
         if (!stack) return void this.origins.set(name, () => ({ labelled }));
         const { resource } = tokensOf(stack).find(({ token }) => token === body.tpu.nodeSpec[0].node.labels[LABEL]);
         const settings = { ...stack.program[resource] };
@@ -111,7 +113,7 @@ export class Ledger {
     noteAdopter(stack) {
         const adopting = Object.values(stack.program).filter(({ adopts }) => adopts);
         for (const request of adopting.length > 0 ? this.requests() : []) {
-            if (adopting.some((settings) => candidateFor(settings, request) >= 0)) request.adopters.add(stack);
+            if (adopting.some((settings) => asksFor(settings, request))) request.adopters.add(stack);
         }
     }
 
@@ -160,6 +162,9 @@ export class Ledger {
 
     /** Comes before each Get of a request. */
     noteRead(stack, name) {
+        // With `createTime`, one read tells all.
+        if (this.behaviour.echoCreateTime === "always" && this.namesRead.has(name)) return;
+        this.namesRead.add(name);
         const request = this.find(name);
         if (request?.resourceIn(stack) || request?.adopters.has(stack)) this.reads.set(request, this.looksOf(request));
     }
@@ -176,6 +181,7 @@ export class Ledger {
             if (saved) request.savedLooks.set(stack, looks);
         }
         this.reads.clear();
+        this.namesRead.clear();
     }
 
     /** Whether no reply could tell the request from an earlier one of its name, which was the stack's. */

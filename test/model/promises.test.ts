@@ -68,7 +68,7 @@ test(`P1 to P6 hold through ${numRuns} random histories of two stacks, strangers
     expect(Object.entries(broken).map(([violation, numbers]) => `${violation}: ${numbers}`)).toEqual([]);
     expect([...seen]).toEqual(
         expect.arrayContaining([
-            ...["granted", "killed", "recovered", "adopted", "moved", "request named"],
+            ...["granted", "fallback granted", "killed", "recovered", "adopted", "moved", "request named"],
             ...["race loser deleted", "timeout cancelled", "unwanted request deleted"],
         ]),
     );

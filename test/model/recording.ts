@@ -18,7 +18,7 @@ const WRITES = {
 };
 const NOT_REPLAYED = ["add", "wait", "stall", "sshKeys"];
 /** The simulated engine is the subject, so a step that fails or times out does it soon. */
-const SETTINGS = { limitSeconds: 3, policy: undefined };
+const SETTINGS = { limitSeconds: 3, policy: undefined, fallbacks: undefined };
 
 const unrandom = (text) => text.replace(/\b[0-9a-f]{12}\b/g, "TOKEN");
 const shortUrn = (urn) => urn.split("tpu:")[1];

@@ -6,7 +6,7 @@ const PLAIN_STEP = { fault: undefined, kill: undefined, stranger: undefined, tar
 const PLAIN_SETTINGS = {
     ...{ accelerator: "v6e-8", zones: [0], slices: 1, externalIps: false, waitFor: "active", spelledOut: false },
     ...{ id: undefined, label: undefined, script: undefined, onTimeout: undefined, onEnded: undefined },
-    policy: undefined,
+    ...{ policy: undefined, fallbacks: undefined },
 };
 
 const without = (items) => items.map((_, index) => items.toSpliced(index, 1));

@@ -1,14 +1,22 @@
 // All that the model reads of a stack's state.
+import { inflateSync } from "node:zlib";
 
 /** The value of the `pulumi-claim` label that each claim stands for, by resource. */
 export const tokensOf = (stack) =>
     Object.entries(stack.state.claim).map(([resource, { id }]) => ({ resource, token: id.split("-").at(-1) }));
 
+const unpacked = ({ __packed, __claim, ...outputs }) => ({
+    ...outputs,
+    ...(__packed && JSON.parse(inflateSync(Buffer.from(__packed, "base64")).toString())),
+});
+
 /** The resources whose state names a request, under whatever key. */
 export const resourcesNaming = (stack, name) =>
     Object.entries(stack.state.queuedResource)
-        .filter(([, { pendingReplacement, outputs }]) => !pendingReplacement && !outputs.__notes.empty)
-        .filter(([, { outputs }]) => JSON.stringify({ ...outputs, __claim: undefined }).includes(`"${name}"`))
+        .filter(([, { pendingReplacement, outputs }]) => {
+            const state = unpacked(outputs);
+            return !pendingReplacement && !state.__notes.empty && JSON.stringify(state).includes(`"${name}"`);
+        })
         .map(([resource]) => resource);
 
 export const hasPendingCreate = (stack, resource) =>

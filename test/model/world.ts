@@ -10,7 +10,7 @@ import { ZONES } from "./programs";
 
 const COMMANDS = ["up", "replace", "refresh", "destroy"];
 /** An adopting resource names one request. */
-const FIXED_BY_ADOPTION = ["id", "zones", "slices"];
+const FIXED_BY_ADOPTION = ["id", "zones", "slices", "fallbacks"];
 
 const pick = (items, index) => items[index % items.length];
 
@@ -27,7 +27,7 @@ export class World {
     startMs = Date.now();
 
     constructor({ behaviour, pageSize, autoGrant, timings, first, second }) {
-        const offer = { acceleratorTypes: ["v6e-8", "v6e-16"], runtimeVersions: [NODE.runtimeVersion] };
+        const offer = { acceleratorTypes: ["v6e-4", "v6e-8", "v6e-16"], runtimeVersions: [NODE.runtimeVersion] };
         const a = Object.assign(new Stack({ behaviour, pageSize, autoGrant, timings, ...offer }), { program: {} });
         this.stacks = { a, b: Object.assign(a.sibling(), { program: {} }) };
         this.emulator = a.emulator;
@@ -60,7 +60,15 @@ export class World {
         if (!request || Object.keys(b.program).length > 0) return;
         const { id, zone, accelerator, slices, settings } = request;
         const plain = { externalIps: false, waitFor: "active", limitSeconds: 3 };
-        this.add(b, { ...plain, ...settings, accelerator, slices, zones: [ZONES.indexOf(zone)], adopts: id });
+        this.add(b, {
+            ...plain,
+            ...settings,
+            accelerator,
+            slices,
+            zones: [ZONES.indexOf(zone)],
+            fallbacks: undefined,
+            adopts: id,
+        });
         if (up) await runCommand(this, b, { type: "up" });
         if (request.resourceIn(b)) this.seen.add("adopted");
     }

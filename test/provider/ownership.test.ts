@@ -208,6 +208,15 @@ describe("while lists lag", () => {
         expect([(await stack.destroy()).error, stack.states()]).toEqual(["", []]);
     });
 
+    test("a timeout does not cancel requests that were granted in time", async () => {
+        const stack = new Stack({ behaviour: { listLagMs: 2 * MINUTE } });
+        const impatient = tpu({ onTimeout: "cancel" }, { customTimeouts: { create: "1m" } });
+
+        const run = await stack.up({ one: impatient, two: impatient });
+
+        expect([run.error, stack.states()]).toEqual(["", ["ACTIVE", "ACTIVE"]]);
+    });
+
     test("up cancels what a killed create left under an earlier id", async () => {
         const stack = new Stack({ autoGrant: false, behaviour: { listLagMs: 5 * MINUTE } });
         await stack.up(q(), killedInQueue);
@@ -215,6 +224,79 @@ describe("while lists lag", () => {
         const run = await stack.up(q({ queuedResourceId: "other", waitFor: "accepted" }));
 
         expect([run.error, held(stack)]).toEqual(["", [expect.stringContaining(`${LOCATION}/queuedResources/other `)]]);
+    });
+});
+
+describe("where no label shows, a stranger who reuses the id keeps the request", () => {
+    const swap = (stack) => () => (stack.emulator.vanish("q"), stack.createElsewhere("q"));
+
+    test.each([
+        { when: "during the wait", ms: 3125 },
+        { when: "just before the create's operation is read", ms: 1125, timings: { creatingMs: 1100 } },
+    ])("that it made $when", async ({ ms, timings }) => {
+        const stack = new Stack({ behaviour: { echoLabels: false }, timings });
+        const program = q({}, { customTimeouts: { create: "8s" } });
+        const writes = watchWrites(stack);
+
+        const first = await stack.up(program, { during: [[ms, swap(stack)]] });
+        jest.advanceTimersByTime(MINUTE);
+        const second = await stack.up(program);
+        await stack.destroy();
+
+        expect([first.ok, second.ok, writes(), stack.states()]).toEqual([false, false, [], ["ACTIVE"]]);
+    });
+
+    test("that it made just after our delete, though no createTime shows either", async () => {
+        const stack = new Stack({ behaviour: { echoLabels: false, echoCreateTime: "never" } });
+        await stack.up(q());
+        const writes = watchWrites(stack);
+
+        await stack.destroy({ during: [[100, swap(stack)]] });
+
+        expect([writes(), stack.states().length]).toEqual([["DeleteQueuedResource"], 1]);
+    });
+
+    test("that it made just after a race's loser was deleted, though no createTime shows either", async () => {
+        const stack = new Stack({ behaviour: { echoLabels: false, echoCreateTime: "never" } });
+        const writes = watchWrites(stack);
+        stack.onCall = ({ method, name }) => {
+            if (method !== "deleteQueuedResource" || writes().length > 0) return;
+            setTimeout(
+                () => (stack.emulator.vanish(name), stack.createElsewhere("q", {}, name.split("/queued")[0])),
+                1,
+            );
+        };
+
+        await stack.up(q(RACE));
+
+        expect([writes(), stack.states().length]).toEqual([["DeleteQueuedResource"], 2]);
+    });
+});
+
+describe("a stack leaves another stack's later request of the same name", () => {
+    test("though the id was generated for it, and no label shows", async () => {
+        const a = new Stack({ behaviour: { echoLabels: false, nodeShowsLabels: false } });
+        await a.up({ train: tpu() });
+        const [b, program] = [a.sibling(), q({ queuedResourceId: a.outputs().queuedResourceId, adopt: true })];
+        await b.up(program);
+        await b.up(program, { replace: ["train"] });
+
+        await a.destroy();
+
+        expect([a.emulator.submissions().length, a.states()]).toEqual([2, ["ACTIVE"]]);
+    });
+
+    test("though it had adopted the first, and no createTime shows", async () => {
+        const a = new Stack({ autoGrant: false, behaviour: { echoCreateTime: "granted" } });
+        const b = a.sibling();
+        await a.createElsewhere("q", { ...node({ labels: { by: "ada" } }), spot: {} });
+        expect((await b.up(q({ adopt: true, waitFor: "accepted" }))).error).toBe("");
+        a.emulator.vanish("q");
+        await a.up(q({ waitFor: "accepted" }));
+
+        await b.destroy();
+
+        expect(a.states()).toEqual([QUEUED]);
     });
 });
 
@@ -284,6 +366,37 @@ describe("a claim that has lost its resource", () => {
         expect([held(stack), run.error]).toEqual([before, expect.stringContaining(id)]);
     });
 
+    test("by a kill names a request that shows no label, when the pending creates are cleared", async () => {
+        const stack = new Stack({ autoGrant: false, behaviour: { echoLabels: false } });
+        await stack.up(q(), killedInQueue);
+        await stack.refresh({ clearPendingCreates: true });
+
+        expect([(await stack.destroy()).error, stack.states()]).toEqual([expect.stringContaining('"q"'), [QUEUED]]);
+    });
+
+    test("by state move leaves a preempted request to its new stack", async () => {
+        const stack = new Stack();
+        await stack.up(q());
+        stack.move("train", stack.sibling());
+        stack.emulator.preempt("q");
+        jest.advanceTimersByTime(MINUTE);
+
+        expect([(await stack.up({})).error, stack.states()]).toEqual([expect.stringContaining('"q"'), ["SUSPENDED"]]);
+    });
+
+    test.each(["always", "granted"])(
+        "leaves a queued request to be cancelled by its new stack, when createTime shows %s",
+        async (echoCreateTime) => {
+            const a = new Stack({ autoGrant: false, behaviour: { echoCreateTime } });
+            const b = a.sibling();
+            await a.up(program);
+            a.move("train", b);
+            await b.up(program);
+
+            expect([(await b.destroy()).error, b.states()]).toEqual(["", []]);
+        },
+    );
+
     test.each([true, false])("leaves a moved TPU to its new stack, when withClaim is %s", async (withClaim) => {
         const a = new Stack();
         const b = a.sibling();
@@ -349,7 +462,7 @@ describe("a stack that a later release wrote", () => {
     });
 
     test("in a newer format is refused, saying to upgrade", async () => {
-        const stack = await written((props) => props.__version++);
+        const stack = await written((props) => (props.__version = 99));
 
         expect([(await stack.destroy()).error, stack.states()]).toEqual([
             expect.stringContaining("Upgrade pulumi-tpu."),
