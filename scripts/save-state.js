@@ -88,7 +88,8 @@ async function save(ending, { program, play }) {
         delete resource.stackTrace;
     }
     const fixture = { nowMs, program, submissions: emulator.submissions(), state };
-    const file = join(root, "test", "fixtures", `state-${project.tpus()[0].__version}${ending}.json`);
+    const version = Math.max(...resources.map(({ outputs }) => outputs?.__version ?? 0));
+    const file = join(root, "test", "fixtures", `state-${version}${ending}.json`);
     await project.dispose();
     await emulator.close();
     if (!existsSync(file)) writeFileSync(file, `${JSON.stringify(fixture, null, 2)}\n`);

@@ -59,7 +59,7 @@ export async function runCommand(world, stack, command) {
         const act = stranger && timers.length < MOST_STRANGERS && strangerAfter(world, stack, stranger, call);
         if (act) timers.push(setTimeout(act, 1));
     };
-    stack.onSettled = (resource) => judgeSuccess(world, stack, resource);
+    stack.onSettled = (resource, run) => judgeSuccess(world, stack, resource, run);
     const options = {
         target: target && targetsOf(stack, target),
         replace: type === "replace" ? Object.keys(stack.program).slice(0, 1) : undefined,

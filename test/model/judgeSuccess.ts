@@ -26,7 +26,7 @@ function judgeFields(world, stack, request, settings) {
     }
 }
 
-export function judgeSuccess(world, stack, resource) {
+export function judgeSuccess(world, stack, resource, run) {
     const settings = stack.program[resource];
     const outputs = stack.outputs(resource);
     world.ledger.noteAdoptions(stack);
@@ -42,6 +42,10 @@ export function judgeSuccess(world, stack, resource) {
     }
     request.delivered = true;
     world.seen.add(request.accelerator === settings.accelerator ? "granted" : "fallback granted");
+
+    // An `up` with nothing to do reads the slices of a multislice from a list, which may not show the latest event yet.
+    const listMayBeStale = Date.now() - world.lastEventMs < world.behaviour.listLagMs;
+    if (run.steps[resource] === "same" && request.slices > 1 && listMayBeStale) return;
 
     const addresses = request.nodes.flatMap((node) => (node.networkEndpoints ?? []).map(({ ipAddress }) => ipAddress));
     const given = outputs.workers.map(({ internalIp }) => internalIp);
