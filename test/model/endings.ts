@@ -11,7 +11,9 @@ function isObstacle(world, stack, request) {
     const resources = Object.keys(stack.program).filter((name) => name !== resource);
     const wantedByAnother = resources.some((name) => request.id.startsWith(stack.program[name].firstName));
     if (wantedByAnother && request.idWasChosen) return true;
-    const leftOver = !world.ledger.isInAState(request) && !request.isWantedBy(stack);
+    const leftOver =
+        !world.ledger.isInAState(request) &&
+        (!request.isWantedBy(stack) || world.ledger.hasLostItsTurn(request, stack));
     return leftOver && (request.nodes.length > 0 || !hasPendingCreate(stack, resource));
 }
 

@@ -53,6 +53,7 @@ function reasonToDelete(world, stack, request, run) {
         "timeout cancelled": !request.delivered && cancels && Date.now() - run.startMs >= settings.limitSeconds * 1000,
         "unwanted request deleted":
             command.type === "destroy" || run.options.replace?.includes(resource) || !request.isWantedBy(stack),
+        "moved fallback deleted": ledger.hasLostItsTurn(request, stack),
         // A race is replaced as a whole when the request that leads it is no longer wanted.
         "race replaced":
             run.deleting.has(resource) &&

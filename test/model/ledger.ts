@@ -1,5 +1,5 @@
 // The truth about each request: what the emulator holds, who made it, and whose it is now.
-import { asksFor, chosenId } from "./programs";
+import { asksFor, chosenId, isInItsPlace } from "./programs";
 import { resourcesNaming, tokensOf } from "./stackState";
 
 const LABEL = "pulumi-claim";
@@ -121,7 +121,9 @@ export class Ledger {
     noteAdoptions(stack) {
         for (const request of this.requests().filter((each) => each.adopters.has(stack) && !each.resourceIn(stack))) {
             const [resource] = resourcesNaming(stack, request.name).filter((name) => stack.program[name]?.adopts);
-            if (resource) request.owners.push({ stack, resource });
+            const { createTime } = stack.outputs(resource) ?? {};
+            const isAnEarlierOne = createTime && Date.parse(createTime) !== Date.parse(request.createTime);
+            if (resource && !isAnEarlierOne) request.owners.push({ stack, resource });
         }
     }
 
@@ -138,11 +140,24 @@ export class Ledger {
         return request.owners.some(({ stack }) => resourcesNaming(stack, request.name).length > 0);
     }
 
+    shownNodes({ nodes }) {
+        return nodes.filter(({ state }) => state !== "CREATING" || this.behaviour.showCreatingNodes);
+    }
+
+    /** A killed run left it, and its choice has since moved in the list of fallbacks. */
+    hasLostItsTurn(request, stack) {
+        const settings = stack.program[request.resourceIn(stack)];
+        return settings && !this.isInAState(request) && !isInItsPlace(settings, request);
+    }
+
     /** Whether a reply would show the label of the request's present owner, or that it has none. */
     showsLabel(request) {
         const { echoLabels, nodeShowsLabels, updateShowsInRequest } = this.behaviour;
         const relabelled = request.owners.length > 0 && !request.resourceIn(request.maker);
-        return (nodeShowsLabels && request.nodes.length > 0) || (echoLabels && (!relabelled || updateShowsInRequest));
+        return (
+            (nodeShowsLabels && this.shownNodes(request).length > 0) ||
+            (echoLabels && (!relabelled || updateShowsInRequest))
+        );
     }
 
     /** What a reply shows of a request, by which it could be told from another of its name. */
@@ -150,7 +165,7 @@ export class Ledger {
         const { echoLabels, echoCreateTime, nodeShowsLabels } = this.behaviour;
         const granted = this.grantedMs(request, "PROVISIONING") !== undefined;
         const labels = [
-            ...(nodeShowsLabels ? request.nodes.map((node) => node.labels) : []),
+            ...(nodeShowsLabels ? this.shownNodes(request).map((node) => node.labels) : []),
             ...(echoLabels ? [request.labels] : []),
         ];
         return {

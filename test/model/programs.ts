@@ -40,6 +40,12 @@ export const asksFor = (settings, request) =>
             (slices === request.slices || (settings.adopts && slices === 1)),
     );
 
+/** Whether the choice that a request's id names is still of the request's type. */
+export function isInItsPlace(settings, { id, accelerator }) {
+    const choice = settings.adopts ? 0 : Number(/-f(\d)$/.exec(id)?.[1] ?? 0);
+    return [settings.accelerator, ...fallbacksOf(settings).map(([type]) => type)][choice] === accelerator;
+}
+
 export function entryFor(settings) {
     const zones = settings.zones.map((zone) => ZONES[zone]);
     const node = {
