@@ -37,6 +37,8 @@ export async function destroyAll(world) {
     const holdsAny = ({ state }) => Object.values(state).flatMap(Object.keys).length > 0;
     const errors = [];
     for (const stack of stacks.filter(holdsAny)) await runCommand(world, stack, { type: "destroy" });
+    // A node may come to show the label while the last destroy is busy with another request.
+    const unmarked = world.ledger.requests().filter((request) => world.ledger.isUnmarked(request));
     process.env.PULUMI_TPU_DELETE_UNTRACKED = "true";
     try {
         for (const stack of stacks.filter(holdsAny))
@@ -45,7 +47,8 @@ export async function destroyAll(world) {
         delete process.env.PULUMI_TPU_DELETE_UNTRACKED;
     }
     const left = world.ledger.requests();
-    const isInDoubt = (request) => world.ledger.isUnmarked(request) && names(errors.join(), request);
+    const isInDoubt = (request) =>
+        (unmarked.includes(request) || world.ledger.isUnmarked(request)) && names(errors.join(), request);
     // A step that fails keeps the engine from the deletes that come after it.
     if (left.some(isInDoubt)) return;
     for (const request of left.filter(({ owners }) => owners.length > 0))
