@@ -132,17 +132,55 @@ const step = fc.oneof(
     { arbitrary: fc.record({ type: fc.constant("capacity"), available: fc.boolean() }), weight: 2 },
 );
 
+const always = (values) => fc.constant(values);
+const commandWith = (fields) =>
+    fc.tuple(command, fc.record(fields)).map(([drawn, given]) => ({ ...drawn, stack: "a", ...given }));
+const up = { type: always("up"), target: always(undefined) };
+const set = (key, value) =>
+    fc.record({ type: always("edit"), index: always(0), edit: fc.record({ key: always(key), value }) });
+
+/** Ways into corners that single steps seldom reach, as each needs several things at once. */
+const opening = fc.oneof(
+    // A chosen id is taken while its create is refused.
+    fc.tuple(set("id", always("x")), commandWith({ ...up, fault: refusedCreate, stranger: always(undefined) })),
+    // A replacement is killed, and a command with a target follows.
+    fc.tuple(
+        always({ type: "capacity", available: true }),
+        always({ type: "up" }),
+        always({ type: "preempt", index: 0 }),
+        commandWith({
+            ...up,
+            kill: fc.record({ calls: oneOf(1, 2), writesOnly: always(true), moment: always("after") }),
+        }),
+        commandWith({ type: oneOf("destroy", "up"), target: always({ index: 0, withClaim: true }) }),
+    ),
+    // A read is denied in a long race, and one zone grants.
+    fc.tuple(
+        always({ type: "capacity", available: false }),
+        set("zones", settings.zones),
+        set("limitSeconds", always(300)),
+        commandWith({
+            ...up,
+            fault: deniedRead,
+            during: fc.tuple(fc.tuple(fc.nat(25), fc.record({ type: always("grant"), index }))),
+        }),
+    ),
+);
+
 // Without a bias, a tenth of the histories would be made of the first choices alone.
 export const history = fc.noBias(
-    fc.record({
-        behaviour: fc.record(BEHAVIOUR),
-        pageSize: oneOf(100, 1),
-        autoGrant: oneOf(true, true, false),
-        first: fc.record(settings),
-        // Only waiters that have company in a zone read its list.
-        second: rarely(fc.record(settings), 1),
-        steps: fc.array(step, { minLength: 2, maxLength: 16, size: "max" }),
-        /** Before the last `destroy`, all goes well for a while, and `up` must get the TPUs. */
-        recover: fc.boolean(),
-    }),
+    fc
+        .record({
+            behaviour: fc.record(BEHAVIOUR),
+            pageSize: oneOf(100, 1),
+            autoGrant: oneOf(true, true, false),
+            first: fc.record(settings),
+            // Only waiters that have company in a zone read its list.
+            second: rarely(fc.record(settings), 1),
+            steps: fc.array(step, { minLength: 2, maxLength: 16, size: "max" }),
+            /** Before the last `destroy`, all goes well for a while, and `up` must get the TPUs. */
+            recover: fc.boolean(),
+            opening: rarely(opening, 4),
+        })
+        .map(({ opening = [], steps, ...rest }) => ({ ...rest, steps: [...opening, ...steps] })),
 );
