@@ -97,7 +97,7 @@ class Project {
         return this.resources()
             .filter(({ type, pendingReplacement }) => type.endsWith(":QueuedResource") && !pendingReplacement)
             .map(({ outputs }) => outputs)
-            .filter(({ __notes }) => !__notes.empty);
+            .filter(({ __notes }) => !__notes?.empty);
     }
 
     outputs() {

@@ -301,3 +301,30 @@ describe("adopt", () => {
         expect([(await stack.destroy()).error, stack.states()]).toEqual(["", []]);
     });
 });
+
+describe("after a kill whose pending create has been cleared, the create under way is not taken for its record", () => {
+    const cleared = async () => {
+        const found = await killed("queued");
+        await found.stack.refresh({ clearPendingCreates: true });
+        return found;
+    };
+
+    test("a label that was added since reaches the node", async () => {
+        const { stack, grantSoon } = await cleared();
+
+        await stack.up({ train: tpu(node({ labels: { late: "1" } })) }, grantSoon);
+
+        expect([stack.emulator.submissions().length, stack.emulator.nodes()[0].labels.late]).toEqual([1, "1"]);
+    });
+
+    test("a request of another type is named, and neither carried on nor cancelled", async () => {
+        const { stack, grantSoon } = await cleared();
+
+        const run = await stack.up({ train: tpu(node({ acceleratorType: "v6e-16" })) }, grantSoon);
+
+        expect([run.error, stack.states()]).toEqual([
+            expect.stringContaining("is not in the stack's state"),
+            ["WAITING_FOR_RESOURCES"],
+        ]);
+    });
+});

@@ -32,6 +32,7 @@ export class Race {
         readonly inputs: Inputs,
         public plans: Plan[],
         readonly evidence: Evidence,
+        private readonly isCreate = false,
     ) {
         const { locations, unlistable } = inputs.claim;
         for (const location of plans.map(({ name }) => locationOf(name)).filter((it) => !locations.includes(it)))
@@ -73,7 +74,9 @@ export class Race {
     async search(context: Context): Promise<void> {
         const { history } = this.evidence;
         const found = await Promise.all(history.unsearched.map((location) => this.read(context, location)));
-        const examined = await Promise.all(found.flat().map((seen) => examine(context, this.inputs.claim, seen)));
+        const examined = await Promise.all(
+            found.flat().map((seen) => examine(context, this.inputs.claim, seen, this.isCreate)),
+        );
         // A dead request stands in the way of the one that the program asks for, however it has left the state.
         for (const it of examined)
             it.isLeftOver ||= isDead(it.seen) && this.plans.some(({ name }) => name === it.seen.name);

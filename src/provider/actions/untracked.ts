@@ -22,13 +22,20 @@ export interface Untracked {
 export const holds = (state: State, seen: Observation): boolean =>
     state.records.some((record) => record.name === seen.name && ownerOf(seen, evidenceOf(state), record) === "ours");
 
-export async function examine(context: Context, claim: ClaimFacts, seen: Observation): Promise<Untracked> {
+/** Pulumi lists a create that is under way as pending too, before those that were killed. */
+export async function examine(
+    context: Context,
+    claim: ClaimFacts,
+    seen: Observation,
+    isCreating = false,
+): Promise<Untracked> {
     const stack = await context.readStack();
     const state = context.states.get(claim.id);
-    const killed = (stack?.killedCreates ?? []).flatMap((inputs) => {
-        const plans = inputs.claim.id === claim.id ? plansFor(inputs.args, defaultsOf(inputs.claim)) : [];
-        return plans.filter(({ name }) => name === seen.name).map((plan) => ({ plan, inputs }));
-    });
+    const killed = (stack?.pendingCreates ?? [])
+        .filter((inputs) => inputs.claim.id === claim.id)
+        .slice(isCreating ? 1 : 0)
+        .flatMap((inputs) => plansFor(inputs.args, defaultsOf(inputs.claim)).map((plan) => ({ plan, inputs })))
+        .filter(({ plan }) => plan.name === seen.name);
     // A killed update leaves no trace, nor does a killed create once the pending creates are cleared.
     const isAccountedFor =
         !!state && !!stack && killed.length === 0 && (state.history.ran || state.records.length === 0);

@@ -19,7 +19,7 @@ export async function create(context: Context, inputs: Inputs): Promise<Outcome>
         unsearched: claim.locations,
         requestShowsLabel: !!replaced?.history.requestShowsLabel,
     };
-    const race = new Race(inputs, plans, { claimIds: [claim.id], history });
+    const race = new Race(inputs, plans, { claimIds: [claim.id], history }, true);
     const outcome = await acquire(context, race);
     // A create that lost its name to a stranger leaves one too, by which the claim knows that the request is not its own.
     const isNameLost = race.candidates.some(({ seen }) => seen.owner === "stranger");

@@ -6,6 +6,7 @@ import { connect as connectTcp } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import pLimit from "p-limit";
 import { toHttp } from "../../client/calls";
 import { readConfig } from "../../client/config";
 import { connect } from "../../client/connect";
@@ -50,7 +51,8 @@ async function exportStack({ urn, organization = "organization" }: ProgramFacts)
 export function engineHost(engineAddress: string, stop = new AbortController()): Host {
     const config = readConfig();
     setMaxListeners(0, stop.signal);
-    let exporting: Promise<StackExport | undefined> | undefined;
+    const oneAtATime = pLimit(1);
+    let nextExport: Promise<StackExport | undefined> | undefined;
 
     setInterval(() => {
         void exitIfOrphaned(engineAddress);
@@ -71,9 +73,11 @@ export function engineHost(engineAddress: string, stop = new AbortController()):
                 return transport(call);
             };
         },
+        // Steps share an export, but never one that began before they asked: it may lack their own pending create.
         readStack: (program) =>
-            (exporting ??= exportStack(program)
-                .catch(() => undefined)
-                .finally(() => (exporting = undefined))),
+            (nextExport ??= oneAtATime(() => {
+                nextExport = undefined;
+                return exportStack(program).catch(() => undefined);
+            })),
     };
 }

@@ -13,8 +13,8 @@ export interface StackExport {
 
 export interface Stack {
     states: State[];
-    /** The inputs of each create that was killed. Pulumi keeps them until someone clears its pending creates. */
-    killedCreates: Inputs[];
+    /** The inputs of each create that is under way or was killed. Pulumi keeps the killed ones until someone clears them. */
+    pendingCreates: Inputs[];
 }
 
 /** Secrets stay encrypted, and read as empty texts. */
@@ -25,7 +25,7 @@ export const openStack = ({ resources = [], pending_operations = [] }: StackExpo
     states: resources.flatMap(({ outputs, pendingReplacement }) =>
         outputs?.__claim && !pendingReplacement ? [openState(withoutSecrets(outputs))] : [],
     ),
-    killedCreates: pending_operations.flatMap(({ type, resource: { inputs } }) =>
+    pendingCreates: pending_operations.flatMap(({ type, resource: { inputs } }) =>
         type === "creating" && inputs?.__claim ? [openInputs(withoutSecrets(inputs))] : [],
     ),
 });
