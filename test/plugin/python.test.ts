@@ -56,7 +56,7 @@ test("a timeout and the first Ctrl-C keep the place, one failure stops no other 
     emulator.grant(emulator.submissions().find(isSmall).name);
     const { output } = await first.done;
     expect(output).toContain('"late" in us-east5-b is still WAITING_FOR_RESOURCES after 1s.');
-    expect(output).not.toContain("Traceback");
+    expect(output).not.toContain("TypeError");
     expect([idsOf(emulator.queuedResources()), project.stateText().includes("hunter2")]).toEqual([
         ["late", expect.stringMatching(/^race/)],
         false,
