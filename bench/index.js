@@ -1,7 +1,13 @@
 // Measures each goal beside its baseline, in one run. An argument picks the measures whose names hold it.
 const { availableParallelism, cpus, totalmem } = require("node:os");
 
-const MEASURES = { ...require("./waiting"), ...require("./engine"), ...require("./ssh"), ...require("./python") };
+const MEASURES = {
+    ...require("./waiting"),
+    ...require("./keep"),
+    ...require("./engine"),
+    ...require("./ssh"),
+    ...require("./python"),
+};
 
 async function main() {
     console.log(

@@ -4,7 +4,7 @@ import { until } from "../../scripts/lib/project";
 import { CLI } from "./support";
 
 test.each([
-    { args: ["keep"], says: "required option '-s, --stack <name>'" },
+    { args: ["keep", "--replace-unhealthy", "soon"], says: "--replace-unhealthy is not a duration" },
     { args: ["keep", "-s", "a", "--for", "7"], says: '--for 7 has no unit. Write "7s"' },
     { args: ["keep", "-s", "a", "--until", " "], says: "--until is empty" },
     { args: ["keep", "-s", "a"], says: "Could not run `pulumi`" },

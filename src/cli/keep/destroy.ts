@@ -1,47 +1,57 @@
-import prettyMs from "pretty-ms";
-import { claimOf, dependentsOf, find, isTpu, namesIn, tpusIn } from "./graph";
-import type { Resource } from "./graph";
-import { stepLogger } from "./heal";
-import { backOffMs, DOUBTFUL_TRIES, outlookOf } from "./outlook";
-import { RunFailure } from "./world";
-import type { World } from "./world";
+/** Gives TPUs back. Each further try asks less of the rest of the stack, as a TPU is billed until it is gone. */
+import { claimOf, dependentsOf, find, isClaim, isTpu, namesIn, targetsFor } from "../stack/graph";
+import { troubleOf, type Trouble } from "./outlook";
+import { unlink } from "./state";
+import { blame, runPulumi, type Task } from "./task";
+import type { Resource, RunError } from "./world";
 
-/** Of the TPUs whose heal a signal has cut short, those that can go without taking a granted one along. */
-async function stillWanting(world: World, resources: Resource[], unfinished: string[]): Promise<string[]> {
-    const findings = await world.watch.look(
-        resources,
-        tpusIn(resources).filter((urn) => unfinished.includes(urn)),
-    );
-    const wanting = findings.filter(({ need, ran }) => need === "replace" || !ran).map(({ urn }) => urn);
-    return wanting.filter((urn) =>
-        dependentsOf(resources, [urn]).every((it) => !isTpu(it) || wanting.includes(it.urn)),
+/** The first engine with `destroy --run-program`. */
+const RUNS_PROGRAM = 3160;
+/** After this many failures, the dependents are left behind. */
+const TRIES_WITH_DEPENDENTS = 3;
+
+/** Leaves the TPUs with no dependents and no hooks. The dependents stay in the state, for a later `pulumi destroy`. */
+function setFree(resources: Resource[], tpus: string[]): Resource[] {
+    const doomed = resources.filter((it) => (isTpu(it) || isClaim(it)) && targetsFor(resources, tpus).includes(it.urn));
+    const freed = doomed.reduce((state, gone) => unlink(state, gone, false), resources);
+    return resources.map((it, index) =>
+        doomed.includes(it) ? { ...it, resourceHooks: undefined } : (freed[index] ?? it),
     );
 }
 
-/** Destroys the stack's TPUs, their claims and their dependents. With `unfinished`, only what those heals have queued. */
-export async function destroyTpus(world: World, stop: AbortSignal, unfinished?: string[]): Promise<void> {
-    if (unfinished?.length === 0) return;
-    let failure = "It was interrupted.";
-    for (let tries = 1; !stop.aborted; tries++) {
-        try {
-            const resources = await world.stack.resources();
-            const tpus = unfinished ? await stillWanting(world, resources, unfinished) : tpusIn(resources);
-            // With no target, Pulumi would destroy the whole stack.
-            const targets = tpus.flatMap((urn) => [claimOf(urn), urn]).filter((urn) => find(resources, urn));
-            if (targets.length === 0) return;
-            if (stop.aborted) break;
-            world.log(`Destroying ${namesIn(tpus)}, with dependents.`);
-            await world.stack.destroy({ targets, withDependents: true, stop, onDone: stepLogger(world) });
-            return world.log("Destroyed.");
-        } catch (error) {
-            if (!(error instanceof RunFailure)) throw error;
-            failure = error.message;
-            const outlook = error.locked ? "passing" : outlookOf(error.reasons);
-            if (stop.aborted || outlook === "lasting" || (outlook === "doubtful" && tries >= DOUBTFUL_TRIES)) break;
-            const delayMs = backOffMs(tries);
-            world.log(`The destroy failed, and is tried again in ${prettyMs(delayMs)}: ${failure}`);
-            await world.sleep(delayMs, stop);
-        }
+export async function destroy(task: Task): Promise<void> {
+    const { world, resources, pending, members } = task;
+    const tpus = members.map(({ care }) => care.urn);
+    const doubts = Math.max(...members.map(({ care }) => care.doubts));
+    const dependents = dependentsOf(resources, tpus).filter((it) => !isTpu(it) && !isClaim(it));
+    const hasHooks = resources.some((it) => it.resourceHooks && targetsFor(resources, tpus).includes(it.urn));
+    const isLastResort = doubts >= TRIES_WITH_DEPENDENTS;
+    // Whatever a dependent's delete fails with, the TPU's may still work.
+    const judge = (_: unknown, errors: RunError[]): Trouble => {
+        const trouble = troubleOf(errors);
+        return trouble.outlook === "lasting" ? { ...trouble, outlook: "doubtful" } : trouble;
+    };
+
+    if (isLastResort && (dependents.length > 0 || hasHooks)) {
+        const errors = await world.stack.edit((state) => setFree(state, tpus));
+        if (errors.length > 0) return blame(task, members, errors, judge);
+        const left = `${namesIn(dependents.map(({ urn }) => urn))} could not be destroyed, and stay in the stack.`;
+        for (const { care } of dependents.length > 0 ? members : [])
+            care.giveUp(`${left} The TPU is destroyed without them. Run \`pulumi destroy\` for the rest.`);
     }
-    throw new Error(`The destroy did not finish, so TPUs may still be billed. Run \`pulumi destroy\`. ${failure}`);
+
+    world.note(`Destroying ${namesIn(tpus)}, with dependents.`);
+    const { errors } = await runPulumi(task, {
+        command: "destroy",
+        targets: tpus.flatMap((urn) => [claimOf(urn), urn]).filter((urn) => find(resources, urn)),
+        withDependents: true,
+        // Hooks need the program, and so does a provider whose stored token has expired. But it may be half edited.
+        runProgram: world.stack.engine >= RUNS_PROGRAM && !isLastResort && (hasHooks || doubts === 1),
+        // Any other claim that is alone may have lost its TPU to another stack, by `pulumi state move`.
+        deleteUntracked: members.every(
+            ({ care: { urn, wasSubmitted } }) =>
+                wasSubmitted || find(resources, urn) || pending.some(({ resource }) => resource.urn === urn),
+        ),
+    });
+    blame(task, members, errors, judge);
 }

@@ -6,11 +6,15 @@ import type { Props } from "../../schema/contract";
 import { ruleFor } from "../../schema/fields";
 import type { Path } from "../../schema/fields";
 import { formatPath, isObject } from "../../schema/json";
-import { find, isClaim, isTpu } from "./graph";
-import type { Resource } from "./graph";
-import type { Step } from "./world";
+import { find, isClaim, isTpu } from "../stack/graph";
+import { isCutShort, isOlder } from "./state";
+import type { Resource, Step } from "./world";
 
-const GIVES_UP = ["delete", "replace", "delete-replaced", "create-replacement"];
+const REPLACES = ["replace", "delete-replaced", "create-replacement"];
+
+export const isReplace = ({ op }: Step): boolean => REPLACES.includes(op);
+export const isChange = (step: Step): boolean => isReplace(step) || ["create", "update", "delete"].includes(step.op);
+export const isProvider = ({ type }: { type: string }): boolean => type.startsWith("pulumi:providers:");
 
 /** A value that is not known yet equals any. Providers keep their own notes under `__` keys, and list their defaults. */
 function changedPaths(before: unknown, after: unknown, path: Path = []): Path[] {
@@ -26,13 +30,28 @@ function changedPaths(before: unknown, after: unknown, path: Path = []): Path[] 
         .flatMap((key) => changedPaths(before[key], after[key], [...path, key]));
 }
 
-/** An input that is made from another target's outputs changes with no edit. A TPU's immutable fields may not. */
-function editsOf(resource: Resource, step: Step, targets: string[]): string[] {
-    const follows = ([key = ""]: Path): boolean =>
-        resource.propertyDependencies?.[key]?.some((urn) => targets.includes(urn)) ?? false;
-    return changedPaths(step.old?.inputs ?? {}, step.new?.inputs ?? {})
+const changesOf = (step: Step): Path[] => changedPaths(step.old?.inputs ?? {}, step.new?.inputs ?? {});
+
+/** An input changes with no edit if it is made from a resource that changes, or did. A TPU's immutable fields may not. */
+function editsOf(resources: Resource[], resource: Resource, step: Step, steps: Step[]): string[] {
+    const hasMoved = (urn: string): boolean =>
+        isCutShort(resource) ||
+        isOlder(resource, find(resources, urn)) ||
+        steps.some((other) => other.urn === urn && isChange(other));
+    const follows = ([key = ""]: Path): boolean => resource.propertyDependencies?.[key]?.some(hasMoved) ?? false;
+    return changesOf(step)
         .filter((path) => !follows(path) || (isTpu(resource) && ruleFor(path).change === "replace"))
         .map(formatPath);
+}
+
+/**
+ * The engine applies a provider's edits whatever the targets are. A default provider holds the stack's configuration,
+ * so any `pulumi config set` updates it, and what that does to a target shows in the target's own step.
+ */
+function isProviderEdit(step: Step): boolean {
+    if (!isProvider(step) || !step.old) return false;
+    const isDefault = /^default(_|$)/.test(nameIn(step.urn));
+    return isReplace(step) || (step.op === "update" && !isDefault && changesOf(step).length > 0);
 }
 
 export interface Heal {
@@ -42,23 +61,20 @@ export interface Heal {
     lost: string[];
 }
 
-/** A sentence for each reason not to go on. */
+/** A sentence for each reason not to go on. The preview may have had further targets. */
 export function objections({ resources, targets, lost }: Heal, steps: Step[]): string[] {
     const edited = targets.flatMap((urn) => {
         const resource = find(resources, urn);
         if (!resource || resource.external || isClaim(resource)) return [];
         const step = steps.findLast((step) => step.urn === urn && step.new);
         if (!step) return `${nameIn(urn)} has been removed from the program, or renamed.`;
-        const edits = step.old ? editsOf(resource, step, targets) : [];
-        return edits.length > 0 ? `${nameIn(urn)} has been edited: ${edits.join(", ")}.` : [];
+        const edits = step.old ? editsOf(resources, resource, step, steps) : [];
+        if (edits.length > 0) return `${nameIn(urn)} has been edited: ${edits.join(", ")}.`;
+        const isGivenUp = isTpu(resource) && steps.some((it) => it.urn === urn && isReplace(it));
+        return isGivenUp && !lost.includes(urn)
+            ? `${nameIn(urn)} is a TPU that has not died, and would be replaced.`
+            : [];
     });
-    const harmed = steps.flatMap((step) => {
-        const { urn, op } = step;
-        if (isTpu(step) && GIVES_UP.includes(op) && op !== "delete" && !lost.includes(urn))
-            return `${nameIn(urn)} is a TPU that has not died, and would be replaced.`;
-        // The engine applies a provider's edits whatever the targets are.
-        const changes = op === "update" || GIVES_UP.includes(op);
-        return changes && !targets.includes(urn) ? `${nameIn(urn)} is no dependent, and would be changed.` : [];
-    });
-    return union(edited, harmed);
+    const providers = steps.filter(isProviderEdit).map(({ urn }) => `The provider ${nameIn(urn)} has been edited.`);
+    return union(edited, providers);
 }

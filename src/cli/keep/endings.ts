@@ -1,47 +1,61 @@
-/** What `--for` and `--until` wait for. Each also returns once `stop` is aborted. */
-import { spawn } from "node:child_process";
-import { addAbortListener, once } from "node:events";
-import { readConfig } from "../../client/config";
+/** What ends `keep`: `--for`, `--until` and signals. */
+import prettyMs from "pretty-ms";
+import { pause } from "../../client/limits";
+import { CANNOT_RUN, runShell } from "./shell";
 import type { World } from "./world";
 
 const UNTIL_INTERVAL_MS = 30_000;
+/** It doubles each time that it is reached, so a command that is only slow does get to its end. */
+const UNTIL_LIMIT_MS = 120_000;
 /** One timer cannot span a month, and stands still while a laptop sleeps. */
 const LONGEST_SLEEP_MS = 60_000;
+/** Under `npx`, or from a closing terminal, one signal arrives twice. */
+const ECHO_MS = 1000;
+const PARENT_CHECK_MS = 500;
 
-export async function awaitTime(world: Pick<World, "sleep">, endMs: number, stop: AbortSignal): Promise<void> {
-    while (!stop.aborted && Date.now() < endMs) await world.sleep(Math.min(endMs - Date.now(), LONGEST_SLEEP_MS), stop);
+const sleep = (ms: number, stop: AbortSignal): Promise<void> => pause(ms, stop).catch(() => undefined);
+
+export async function awaitTime(endMs: number, stop: AbortSignal): Promise<void> {
+    while (!stop.aborted && Date.now() < endMs) await sleep(Math.min(endMs - Date.now(), LONGEST_SLEEP_MS), stop);
 }
 
-/** The command's text and output may hold secrets, so neither is shown. */
-async function exitCodeOf(command: string, stop: AbortSignal): Promise<unknown> {
-    // In a process group of its own, so that what the shell has started ends with it.
-    const child = spawn(command, { shell: true, stdio: "ignore", detached: process.platform !== "win32" });
-    const listener = addAbortListener(stop, () => {
-        try {
-            process.kill(-Number(child.pid));
-        } catch {
-            child.kill();
-        }
-    });
-    const [code, signal] = (await once(child, "exit").catch((error: NodeJS.ErrnoException) => [
-        error.code,
-    ])) as unknown[];
-    listener[Symbol.dispose]();
-    return code ?? signal;
-}
-
+/** `onCode` hears how each run ended, before anything is logged. */
 export async function awaitCommand(
-    world: Pick<World, "sleep" | "log">,
+    world: Pick<World, "emit" | "note" | "pollScale">,
     command: string,
     stop: AbortSignal,
+    onCode?: (code: number | string) => void,
 ): Promise<void> {
     let last: unknown;
-    while (!stop.aborted) {
-        const code = await exitCodeOf(command, stop);
+    for (let limitMs = UNTIL_LIMIT_MS * world.pollScale; !stop.aborted;) {
+        const code = await runShell(command, { signal: stop, deadlineMs: Date.now() + limitMs });
+        onCode?.(code);
         if (code === 0 || stop.aborted) return;
-        if (code !== last)
-            world.log(`The --until command ends with ${String(code)}${code === 127 ? " (not found)" : ""}.`);
+        if (code === "timeout") {
+            world.emit("retrying", `The --until command was ended after ${prettyMs(limitMs)}, and runs again.`);
+            limitMs *= 2;
+        } else if (code !== last && CANNOT_RUN.includes(code))
+            world.emit("retrying", `The --until command ends with ${code}: the shell cannot find or execute it.`);
+        else if (code !== last) world.note(`The --until command ends with ${code}.`);
         last = code;
-        await world.sleep(UNTIL_INTERVAL_MS * readConfig().pollScale, stop);
+        await sleep(UNTIL_INTERVAL_MS * world.pollScale, stop);
     }
+}
+
+export function onSignal(handle: (name: string) => void): void {
+    let lastMs = -Infinity;
+    function receive(name: string): void {
+        if (Date.now() - lastMs >= ECHO_MS) handle(name);
+        lastMs = Date.now();
+    }
+    for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => receive(name));
+
+    // npm passes a signal to the shell that it has started, and dash dies of it without passing it on.
+    if (!/^\W?pulumi-tpu\b(?!.*&\s*$)/.test(process.env.npm_lifecycle_script ?? "")) return;
+    const parent = process.ppid;
+    const timer = setInterval(() => {
+        if (process.ppid === parent) return;
+        clearInterval(timer);
+        if (lastMs === -Infinity) receive("a signal to npm");
+    }, PARENT_CHECK_MS).unref();
 }

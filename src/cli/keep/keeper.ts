@@ -1,212 +1,327 @@
-/** The loop of `keep`: look, heal what needs it, and back off after a failure. */
-import { addAbortListener } from "node:events";
-import prettyMs from "pretty-ms";
-import { readConfig } from "../../client/config";
-import { nameIn } from "../../schema/contract";
-import { find, namesIn, tpusIn } from "./graph";
-import type { Resource } from "./graph";
-import { heal } from "./heal";
-import { backOffMs, DOUBTFUL_TRIES, outlookOf } from "./outlook";
-import type { Outlook } from "./outlook";
-import type { Finding } from "./watch";
-import { RunFailure } from "./world";
-import type { World } from "./world";
+/**
+ * The loop of `keep`. Each round looks at every TPU, and lets each TPU's `Care` say what it needs. Pulumi does one task
+ * at a time, as the stack has one lock, and the rounds go on meanwhile.
+ */
+import { pause, unlessAborted } from "../../client/limits";
+import { nameIn, typeIn } from "../../schema/contract";
+import { find, isCommand, isTpu, namesIn, tpuNamed, tpusIn } from "../stack/graph";
+import { Care, type Need } from "./care";
+import { destroy } from "./destroy";
+import { heal, previewMissing, refresh } from "./heal";
+import { Jobs } from "./jobs";
+import { commandsOn, groupOf, isCutShort, jobsOn, modifiedMs, tpusBehind } from "./state";
+import { record, type Member, type Task } from "./task";
+import type { Resource, Snapshot, World } from "./world";
 
 const POLL_MS = 15_000;
-/** The state is read again this often, for what others have added, and always before a heal. */
-const LOOKS_PER_EXPORT = 8;
-/** One denied read may be a blip in Google's IAM. */
-const MOST_REFUSED_LOOKS = 3;
+/** The state is read again this often, for what others have changed, and always before `keep` acts. */
+const READ_EVERY_MS = 120_000;
+/** A step that has run for this long makes way for another TPU that needs the lock. */
+const TURN_MS = 60_000;
+/** At an end with `--destroy`, a dependent's step that is running gets this long to finish. */
+const GRACE_MS = 120_000;
 
-interface Attempt {
-    /** The `createTime` of each request that it set out to heal. */
-    before: Map<string, string | undefined>;
-    failure?: RunFailure;
-    /** Its waits were ended on purpose, for a heal that takes in another TPU. */
-    widened?: boolean;
-    /** A look since then has found nothing to do. */
-    settled?: boolean;
+const WORK: Record<Need, (task: Task) => Promise<void>> = {
+    destroy,
+    replace: heal,
+    requeue: heal,
+    resume: heal,
+    check: heal,
+    refresh,
+    restart: refresh,
+};
+
+export interface Settings {
+    only?: string[];
+    destroy?: boolean;
+    untilDone?: boolean;
+    /** `--for` or `--until` is given. */
+    hasEnd?: boolean;
+    replaceUnhealthyMs?: number;
+}
+
+export interface Endings {
+    /** The end that `--for` or `--until` asks for. */
+    finish: AbortSignal;
+    /** A signal that comes before that end. */
+    interrupt: AbortSignal;
+    /** A signal that comes after either. */
+    callOff: AbortSignal;
+}
+
+interface Active {
+    task: Task;
+
+    makeWay: AbortController;
+    done: Promise<void>;
+    isDone: boolean;
 }
 
 export class Keeper {
-    private resources: Resource[] = [];
-    private looksSinceExport = 0;
-    private refusedLooks = 0;
-    private failures = 0;
-    private doubts = 0;
-    /** A claim that is alone at the start, or after a failed `up`, is an unfinished create. Any other is a delete. */
-    private mayBeAlone: string[] = [];
-    /** The state does not show a dependent that is still to be updated, so unfinished heals are remembered. */
-    private unfinished: string[] = [];
-    private readonly toCreate = new Set<string>();
-    private readonly ran = new Set<string>();
-    private readonly said = new Map<string, string>();
+    private readonly cares = new Map<Care, Jobs | undefined>();
+    private readonly stop: AbortSignal;
+    private readonly force = new AbortController();
+    private only?: string[];
+    private readMs = Date.now();
+    private isUnread = false;
+    private active?: Active;
+    private hasFailed = false;
+    /** Ends the sleep between two rounds. */
+    private wake = (): void => undefined;
 
     constructor(
         private readonly world: World,
-        private readonly stop: AbortSignal,
-    ) {}
-
-    /** Ends at the stop, and gives the TPUs whose heal is unfinished. Throws what will not heal. */
-    async run(): Promise<string[]> {
-        const { world, stop } = this;
-        try {
-            this.resources = await world.stack.resources();
-        } catch (error) {
-            if (stop.aborted) return [];
-            throw error;
-        }
-        this.mayBeAlone = tpusIn(this.resources).filter((urn) => !find(this.resources, urn));
-        if (this.tpus.length === 0) throw new Error("The stack has no TPU. Run `pulumi up` first.");
-        world.log(`Keeping ${namesIn(this.tpus)}.`);
-
-        let last: Attempt | undefined;
-        while (!stop.aborted && this.tpus.length > 0) {
-            const needy = await this.findNeedy();
-            if (stop.aborted) break;
-            if (needy.length === 0) {
-                if (last && this.unfinished.length === 0) last.settled = true;
-                await world.sleep(POLL_MS * readConfig().pollScale, stop);
-            } else if (last) {
-                await this.backOff(last, needy);
-                last = undefined;
-            } else last = await this.attempt(needy);
-        }
-        if (stop.aborted) return this.unfinished;
-        world.log("Ending: the stack has no TPU any more.");
-        return [];
+        private state: Snapshot,
+        private readonly settings: Settings,
+        private readonly endings: Endings,
+    ) {
+        this.stop = AbortSignal.any([endings.finish, endings.interrupt]);
+        endings.callOff.addEventListener("abort", () => this.force.abort());
     }
 
-    private get tpus(): string[] {
-        return tpusIn(this.resources).filter((urn) => find(this.resources, urn) ?? this.mayBeAlone.includes(urn));
+    private get all(): Care[] {
+        return [...this.cares.keys()];
     }
 
-    /** Logs what has changed about a subject. */
-    private say(about: string, text: string): void {
-        if (this.said.get(about) !== text) this.world.log(text);
-        this.said.set(about, text);
+    private get resources(): Resource[] {
+        return this.state.resources;
+    }
+
+    /** Throws if the settings do not fit the stack. It changes nothing. */
+    async open(): Promise<void> {
+        const { resources, settings } = this;
+        if (tpusIn(resources).length === 0) throw new Error("The stack has no TPU. Run `pulumi up` first.");
+        this.only = settings.only?.map((name) => tpuNamed(resources, name));
+        const tpus = [...new Set(this.only ?? tpusIn(resources))];
+        const others = tpus.flatMap((urn) => tpusBehind(resources, urn)).filter((urn) => !tpus.includes(urn));
+        if (settings.destroy && others.length > 0)
+            throw new Error(`--destroy would also destroy ${namesIn(others)}, as a dependent. Add it with --only.`);
+        await this.adopt(tpus);
+        for (const care of settings.untilDone ? this.all : []) {
+            if (jobsOn(resources, care.urn).length > 0) continue;
+            const missing = care.mayLack ? await previewMissing(this.taskFor([], this.stop), [care]) : undefined;
+            if (this.stop.aborted) return;
+            if (missing?.errors[0]) throw new Error(`The program's preview failed: ${missing.errors[0].message}`);
+            if (missing?.steps.some((step) => isCommand(step) && step.new?.inputs?.detach)) continue;
+            throw new Error(
+                `--until-done waits for a tpu.Command with \`detach: true\`, and ${nameIn(care.urn)} has none. ` +
+                    "Add one and run `pulumi up`, or name the other TPUs with --only.",
+            );
+        }
+    }
+
+    /** Gives the exit code. */
+    async run(): Promise<number> {
+        const { world, settings, endings } = this;
+        world.emit("started", `Keeping ${namesIn(this.all.map(({ urn }) => urn))}.`);
+        await this.warnOfArchives();
+        await this.loop(this.stop, () => this.isAtEnd());
+        const grace = settings.destroy ? setTimeout(() => this.force.abort(), GRACE_MS * world.pollScale) : undefined;
+        await this.active?.done;
+        clearTimeout(grace);
+        if (settings.destroy && this.stop.aborted) await this.destroyAtEnd();
+
+        const hasFailed = this.hasFailed || this.all.some((care) => care.hasFailed || care.mustDestroy);
+        const names = (holds: (care: Care) => boolean): string => namesIn(this.all.filter(holds).map(({ urn }) => urn));
+        const [undestroyed, waiting] = [
+            names((it) => it.mustDestroy),
+            names((it) => !it.mustDestroy && this.isWaiting(it)),
+        ];
+        const why = this.all.length === 0 ? "No TPU is left to keep" : "There is nothing more to do";
+        const sentences = [
+            `${this.stop.aborted ? String((endings.finish.aborted ? endings.finish : endings.interrupt).reason) : why}.`,
+            undestroyed &&
+                `The destroy of ${undestroyed} did not finish, so it may still be billed. Run \`pulumi destroy\`.`,
+            waiting &&
+                `The heal of ${waiting} is unfinished. A queued request keeps its place, and is billed once granted.`,
+            hasFailed && "Not all went well: see the earlier events.",
+        ];
+        world.emit("ended", sentences.filter(Boolean).join(" "));
+        return hasFailed ? 1 : 0;
+    }
+
+    private async adopt(tpus: string[]): Promise<void> {
+        const { world, resources, settings } = this;
+        if (tpus.length === 0) return;
+        const lastWrites = tpus.map((urn) => Math.max(...groupOf(resources, urn).map(modifiedMs)));
+        const complete = await world.stack.succeededAt(lastWrites);
+        for (const [index, urn] of tpus.entries()) {
+            const care = new Care(world, urn, resources, settings.replaceUnhealthyMs);
+            care.mayLack = !complete[index];
+            this.cares.set(care, settings.untilDone ? new Jobs(world, care) : undefined);
+        }
+    }
+
+    private async warnOfArchives(): Promise<void> {
+        for (const care of this.all) {
+            for (const command of commandsOn(this.resources, care.urn)) {
+                if (!(await this.world.isArchiveLost(command).catch(() => true))) continue;
+                care.emit(
+                    "started",
+                    `The files of ${nameIn(command.urn)} have changed since \`pulumi up\` sent them, and their archive is ` +
+                        "not on this machine, so the command cannot be started again. Run `keep` where `up` ran, or " +
+                        "restore the files, or run `pulumi up` here.",
+                );
+            }
+        }
+    }
+
+    /** With `--destroy`, a TPU that was given up on is still owed its end. */
+    private isAtEnd(): boolean {
+        const { destroy, hasEnd, untilDone } = this.settings;
+        const isOwedEnd = (care: Care): boolean =>
+            care.mustDestroy ? !care.isAbandoned : Boolean(destroy && (hasEnd || untilDone));
+        return this.all.every((care) => (care.isOver || care.isAbandoned) && !isOwedEnd(care));
+    }
+
+    private isWaiting(care: Care): boolean {
+        const tpu = find(this.resources, care.urn);
+        const phase = care.report?.phase;
+        return (
+            !care.isOver && !care.isAbandoned && (phase === "lost" || (phase === "queued" && !!tpu && isCutShort(tpu)))
+        );
+    }
+
+    /** After a signal, only a TPU that is still waiting for its heal is destroyed. */
+    private async destroyAtEnd(): Promise<void> {
+        const { finish, callOff } = this.endings;
+        this.active = undefined;
+        if (!callOff.aborted) await this.read();
+        if (!finish.aborted) await unlessAborted(this.look(), callOff).catch(() => undefined);
+        const wanted = this.all.filter((care) => finish.aborted || care.mustDestroy || this.isWaiting(care));
+        for (const care of wanted) {
+            const spared = tpusBehind(this.resources, care.urn).filter((urn) => !wanted.some((it) => it.urn === urn));
+            if (spared.length === 0) care.condemn();
+            else if (finish.aborted) care.giveUp(`It is not destroyed, as ${namesIn(spared)} depends on it.`);
+        }
+        await this.loop(callOff, () => this.all.every((care) => !care.mustDestroy || care.isAbandoned), true);
+        await (this.active as Active | undefined)?.done;
+        if (callOff.aborted && this.all.some((care) => care.mustDestroy)) await this.read();
+    }
+
+    private async loop(until: AbortSignal, isAtEnd: () => boolean, isEnding = false): Promise<void> {
+        while (!until.aborted) {
+            const isFresh = await this.observe(until, isEnding);
+            if (until.aborted) return;
+            if (!this.active && isAtEnd()) return;
+            if (isFresh || this.active) this.act(until, isEnding);
+            const retryMs = Math.min(...this.all.map((care) => care.retryMs)) - Date.now();
+            const woken = new AbortController();
+            const wake = (): void => woken.abort();
+            if (this.active?.isDone) continue;
+            until.addEventListener("abort", wake);
+            this.wake = wake;
+            await pause(Math.min(POLL_MS * this.world.pollScale, retryMs), woken.signal).catch(() => undefined);
+            until.removeEventListener("abort", wake);
+        }
     }
 
     /** Whether it worked. The watch outlasts an outage of the backend. */
-    private async exportState(): Promise<boolean> {
+    private async read(): Promise<boolean> {
         try {
-            this.resources = await this.world.stack.resources();
-            this.mayBeAlone = this.mayBeAlone.filter((urn) => !find(this.resources, urn));
-            this.unfinished = this.unfinished.filter((urn) => this.tpus.includes(urn));
-            this.looksSinceExport = 0;
-            this.said.delete("state");
-            return true;
+            this.state = await this.world.stack.read();
         } catch (error) {
-            if (!(error instanceof RunFailure)) throw error;
-            if (!this.stop.aborted) this.say("state", `Could not read the stack's state: ${error.message}`);
+            const isNews = !this.isUnread && !(this.stop.aborted && !this.settings.destroy);
+            if (isNews) this.world.emit("retrying", `Could not read the stack's state. ${(error as Error).message}`);
+            this.isUnread = true;
             return false;
         }
+        [this.readMs, this.isUnread] = [Date.now(), false];
+        const { resources } = this;
+        for (const care of this.all.filter((care) => !this.isBusy(care) && !find(resources, care.urn))) {
+            if (tpusIn(resources).includes(care.urn) && (care.mayBeAlone || care.mustDestroy)) continue;
+            this.cares.delete(care);
+            this.hasFailed ||= care.hasFailed;
+            const hasOutputs = resources.some(
+                ({ urn, outputs = {} }) => typeIn(urn) === "pulumi:pulumi:Stack" && Object.keys(outputs).length > 0,
+            );
+            const stale = hasOutputs ? " The stack's outputs are stale: they may still show its addresses." : "";
+            care.emit(
+                "destroyed",
+                care.mustDestroy ? `Destroyed.${stale}` : "Someone else has taken it out of the stack.",
+            );
+        }
+        const isNew = ({ urn }: Resource): boolean =>
+            (this.only?.includes(urn) ?? true) && !this.all.some((care) => care.urn === urn);
+        await this.adopt(resources.filter((it) => isTpu(it) && !it.delete && isNew(it)).map(({ urn }) => urn));
+        return true;
     }
 
-    /** A read retries for minutes in an outage, which must not delay the end. */
-    private async look(until: AbortSignal): Promise<Finding[]> {
-        if (++this.looksSinceExport > LOOKS_PER_EXPORT) await this.exportState();
-        return new Promise((resolve, reject) => {
-            const listener = addAbortListener(until, () => resolve([]));
-            void this.world.watch
-                .look(this.resources, this.tpus)
-                .then(resolve, reject)
-                .finally(() => listener[Symbol.dispose]());
+    /** All at once, so that the TPUs of a zone share its lists. */
+    private async look(): Promise<void> {
+        const watched = this.all.filter((care) => !care.isOver && !care.mustDestroy);
+        await Promise.all(watched.map((care) => care.look(this.resources)));
+    }
+
+    private isBusy(care: Care): boolean {
+        return this.active?.task.members.some((member) => member.care === care) ?? false;
+    }
+
+    /** Gives whether the state was read in this round. Nothing is done on an older one. */
+    private async observe(until: AbortSignal, isEnding: boolean): Promise<boolean> {
+        const look = (): Promise<void> | undefined =>
+            isEnding ? undefined : unlessAborted(this.look(), until).catch(() => undefined);
+        const isStale =
+            this.active?.isDone || this.isUnread || Date.now() >= this.readMs + READ_EVERY_MS * this.world.pollScale;
+        if (this.active?.isDone) this.active = undefined;
+        let isFresh = isStale && (await this.read());
+        const phases = new Map(this.all.map((care) => [care, care.report?.phase]));
+        await look();
+        // Someone else may have replaced or removed the TPU since the last read.
+        const hasNews = (care: Care): boolean =>
+            care.report?.phase !== phases.get(care) || (!this.active && care.due(this.resources) !== undefined);
+        if (!isStale && !until.aborted && this.all.some(hasNews) && (isFresh = await this.read())) await look();
+        if (until.aborted) return false;
+
+        for (const [care, jobs] of this.cares) {
+            const isBusy = this.isBusy(care) || this.isUnread;
+            care.digest(this.resources, isBusy);
+            if (!isEnding && !isBusy && !care.isOver) jobs?.follow(this.resources);
+        }
+        const isOver = (urn: string): boolean => this.all.some((care) => care.urn === urn && care.isOver);
+        for (const care of this.settings.destroy ? this.all : [])
+            if (care.isOver && tpusBehind(this.resources, care.urn).every(isOver)) care.condemn();
+        return isFresh;
+    }
+
+    private act(cancel: AbortSignal, isEnding: boolean): void {
+        const { active, world, resources } = this;
+        const due = this.all.flatMap((care): Member | [] => {
+            const need = care.due(resources);
+            return need && (!isEnding || need === "destroy") ? { care, need, createTime: care.report?.createTime } : [];
         });
-    }
-
-    private async findNeedy(): Promise<Finding[]> {
-        const isNeedy = ({ urn, need, unread }: Finding): boolean =>
-            !unread && (need !== undefined || this.unfinished.includes(urn));
-        let findings = await this.look(this.stop);
-        // Someone else may have replaced or removed it since the last export.
-        if (findings.some(isNeedy) && this.looksSinceExport > 0) {
-            if (!(await this.exportState())) return [];
-            findings = await this.look(this.stop);
-        }
-        for (const { urn, text, ran } of findings) {
-            this.say(urn, `${nameIn(urn)}: ${text}`);
-            if (ran) this.ran.add(urn);
-        }
-        const refused = findings.find(({ unread }) => unread === "refused");
-        this.refusedLooks = refused ? this.refusedLooks + 1 : 0;
-        if (refused && this.refusedLooks >= MOST_REFUSED_LOOKS) throw new Error(refused.text);
-        return findings.filter(isNeedy);
-    }
-
-    private async attempt(findings: Finding[]): Promise<Attempt> {
-        const { world, stop, resources, ran, toCreate } = this;
-        const doomed = findings.find(({ need, hopeless }) => need === "replace" && hopeless);
-        if (doomed) throw new Error(`${nameIn(doomed.urn)} cannot be asked for again. ${doomed.hopeless}`);
-
-        const attempt: Attempt = { before: new Map(findings.map(({ urn, createTime }) => [urn, createTime])) };
-        const [over, widen] = [new AbortController(), new AbortController()];
-        const tpus = (this.unfinished = [...attempt.before.keys()]);
-        world.log(`Healing ${namesIn(tpus)}.`);
-        const watching = this.watchOthers(attempt, over.signal, widen);
-        try {
-            await heal(world, { resources, findings, ran, toCreate, stop, endWaits: widen.signal });
-            if (!stop.aborted) {
-                world.log(`Healed ${namesIn(tpus)}.`);
-                this.unfinished = [];
-                toCreate.clear();
-            }
-        } catch (error) {
-            if (!(error instanceof RunFailure)) throw error;
-            attempt.failure = error;
-            if (!error.locked) this.mayBeAlone.push(...tpus);
-        } finally {
-            over.abort();
-            await watching;
-        }
-        this.looksSinceExport = LOOKS_PER_EXPORT;
-        return attempt;
-    }
-
-    /** A heal can wait in the queue for days with the lock held. It makes way when another request is lost meanwhile. */
-    private async watchOthers(attempt: Attempt, over: AbortSignal, widen: AbortController): Promise<void> {
-        const { before } = attempt;
-        const isNews = ({ urn, need, createTime }: Finding): boolean =>
-            need === "replace" && (!before.has(urn) || before.get(urn) !== createTime);
-        while (this.tpus.length > 1) {
-            await this.world.sleep(POLL_MS * readConfig().pollScale, over);
-            if (over.aborted) return;
-            // What makes a look throw will do so again after the heal, which must not be left behind.
-            const lost = (await this.look(over).catch(() => [])).find(isNews);
-            if (!lost) continue;
-            this.say(lost.urn, `${nameIn(lost.urn)}: ${lost.text}`);
-            attempt.widened = !before.has(lost.urn);
-            return widen.abort();
-        }
-    }
-
-    /** Waits before the next heal if the last one went wrong, or throws if another would not help. */
-    private async backOff({ before, failure, widened, settled }: Attempt, needy: Finding[]): Promise<void> {
-        const lostAgain = needy.filter(
-            ({ urn, need, createTime }) => need === "replace" && before.has(urn) && before.get(urn) !== createTime,
-        );
-        // With `waitFor: "accepted"`, a request fails after the `up` that submitted it has succeeded.
-        const refusals = lostAgain.flatMap(({ failure }) => failure?.message ?? []);
-        const reasons = failure && !settled ? failure.reasons : refusals;
-        const stuck = !settled && needy.some((it) => before.has(it.urn) && !lostAgain.includes(it));
-        if (reasons.length === 0 && !stuck) {
-            this.failures = this.doubts = 0;
+        if (active) {
+            const { running } = active.task;
+            const isWaitingForLock = ({ care, need }: Member): boolean =>
+                (need !== "check" || care.report?.phase === "ready") &&
+                !(this.isBusy(care) && [...running.keys()].some((urn) => care.known.has(urn)));
+            const isOverTime = Date.now() >= Math.min(...running.values()) + TURN_MS * world.pollScale;
+            if (isOverTime && due.some(isWaitingForLock)) active.makeWay.abort();
             return;
         }
+        // A TPU that fails for no known reason goes last and by itself, so that it holds up no other.
+        const sound = due.filter(({ care }) => care.doubts === 0);
+        const [first] = sound.length > 0 ? sound : due;
+        if (!first) return;
+        const work = WORK[first.need];
+        const members = sound.length > 0 ? sound.filter(({ need }) => WORK[need] === work) : [first];
+        const makeWay = new AbortController();
+        const task = this.taskFor(members, work === destroy ? this.endings.callOff : cancel, makeWay.signal);
+        const done = work(task)
+            .catch(({ message }: Error) => members.forEach((it) => record(it, { outlook: "passing", message })))
+            .finally(() => {
+                started.isDone = true;
+                this.wake();
+            });
+        const started: Active = (this.active = { task, makeWay, done, isDone: false });
+    }
 
-        let outlook: Outlook = failure?.locked ? "passing" : outlookOf(reasons);
-        // A set-up command fails when its TPU is preempted under it.
-        if (outlook === "doubtful" && lostAgain.some(({ failure }) => !failure)) outlook = "passing";
-        this.doubts = outlook === "doubtful" ? this.doubts + 1 : 0;
-        const reason = reasons.join("\n") || "The `up` succeeded, but left the same to do.";
-        if (outlook === "lasting") throw new Error(`This will not heal by itself. ${reason}`);
-        if (this.doubts >= DOUBTFUL_TRIES)
-            throw new Error(`The heal has failed ${this.doubts} times in a row. ${reason}`);
-        if (widened && !failure?.locked) return;
-
-        const delayMs = backOffMs(++this.failures);
-        this.world.log(`The heal failed, and is tried again in ${prettyMs(delayMs)}: ${reason}`);
-        await this.world.sleep(delayMs, this.stop);
-        this.looksSinceExport = LOOKS_PER_EXPORT;
+    private taskFor(members: Member[], cancel: AbortSignal, makeWay = cancel): Task {
+        const waiting: Task["waiting"] = new Map();
+        for (const { urn } of this.resources.filter((it) => isTpu(it) && isCutShort(it))) waiting.set(urn, new Set());
+        for (const { urn, report, owed } of this.all)
+            if (waiting.has(urn) || report?.phase === "lost") waiting.set(urn, owed);
+        const force = cancel === this.stop ? this.force.signal : new AbortController().signal;
+        return { ...this.state, world: this.world, members, waiting, running: new Map(), makeWay, cancel, force };
     }
 }

@@ -1,85 +1,96 @@
-/** Connects `keep` to the process: its options, signals, clock and log. */
-import { setTimeout as delay } from "node:timers/promises";
-import { endpointFor } from "../../client/endpoint";
+/** Connects `keep` to the process: its options, signals and log. */
+import { setTimeout as sleep } from "node:timers/promises";
 import { readConfig } from "../../client/config";
+import { endpointFor } from "../../client/endpoint";
 import { durationFault, durationMs } from "../../schema/values";
-import { Inspector } from "../../provider/operations/inspect";
-import { destroyTpus } from "./destroy";
-import { awaitCommand, awaitTime } from "./endings";
+import { connect } from "./connect";
+import { awaitCommand, awaitTime, onSignal } from "./endings";
 import { Keeper } from "./keeper";
-import { openStack } from "./stack";
-import { Watch } from "./watch";
-import { SIGINT } from "./world";
+import { Log } from "./log";
+import { CANNOT_RUN, checkCommand } from "./shell";
 import type { World } from "./world";
 
+/** A shell that cannot find a command says so at once. The start waits no longer for a command that it has found. */
+const FIRST_UNTIL_MS = 3000;
+
 export interface KeepOptions {
-    stack: string;
+    stack?: string;
+    only?: string[];
     for?: string;
     until?: string;
+    untilDone?: boolean;
     destroy?: boolean;
+    replaceUnhealthy?: string;
+    json?: boolean;
+    onEvent?: string;
 }
 
-function checkOptions(options: KeepOptions): void {
-    if (options.for !== undefined && durationMs(options.for) === undefined)
-        throw new Error(`--for ${durationFault(options.for).replace(/ or \{.*/, ".")}`);
-    // The shell would exit with 0, and an unset variable would then destroy the TPUs at once.
-    if (options.until?.trim() === "") throw new Error("--until is empty. Give it a command, or leave it out.");
-    // Each throws for a malformed variable, which should show now and not at the first heal.
-    endpointFor({}, readConfig());
+function durationOf(flag: string, text?: string): number | undefined {
+    if (text === undefined || durationMs(text) !== undefined) return durationMs(text);
+    throw new Error(`${flag} ${durationFault(text).replace(/ or \{.*/, ".")}`);
 }
 
-/** Gives the exit code. */
-export async function runKeep(options: KeepOptions): Promise<number> {
-    checkOptions(options);
-    const stack = await openStack(options.stack);
-    const world: World = {
-        stack,
-        watch: new Watch(new Inspector(readConfig())),
-        sleep: (ms, signal) => delay(ms, undefined, { signal }).catch(() => undefined),
-        log: (text) =>
-            console.log(
-                `${new Date().toISOString()} ${stack
-                    .mask(text)
-                    .trim()
-                    .replace(/\s*\n\s*/g, " ")}`,
-            ),
-    };
-    const stop = new AbortController();
-    const stopDestroy = new AbortController();
-    let finished = false;
-
-    function finish(reason: string): void {
-        if (stop.signal.aborted) return;
-        finished = true;
-        world.log(`Ending: ${reason}.`);
-        stop.abort();
-    }
-
-    for (const signal of [SIGINT, "SIGTERM", "SIGHUP"]) {
-        process.on(signal, () => {
-            world.log(`Ending: ${signal}.`);
-            (stop.signal.aborted ? stopDestroy : stop).abort(signal);
+/** Starts to run the `--until` command. Throws if its first run shows that it is mistyped. */
+async function startUntil(world: World, command: string, over: AbortController, onSuccess: () => void): Promise<void> {
+    let [isStarting, isMistyped] = [true, false];
+    await new Promise<void>((resolve) => {
+        void sleep(FIRST_UNTIL_MS).then(() => resolve());
+        void awaitCommand(world, command, over.signal, (code) => {
+            isMistyped = isStarting && CANNOT_RUN.includes(code);
+            if (isMistyped) over.abort();
+            if (code === 0) onSuccess();
+            resolve();
         });
+    });
+    isStarting = false;
+    if (isMistyped)
+        throw new Error("The shell cannot find or execute the --until command. Check its spelling, and PATH.");
+}
+
+/** Gives the exit code. Bad input is thrown, before anything has changed. */
+export async function runKeep(options: KeepOptions): Promise<number> {
+    const startMs = Date.now();
+    const forMs = durationOf("--for", options.for);
+    const replaceUnhealthyMs = durationOf("--replace-unhealthy", options.replaceUnhealthy);
+    if (options.until !== undefined) await checkCommand("--until", options.until);
+    if (options.onEvent !== undefined) await checkCommand("--on-event", options.onEvent);
+    // Each throws for a malformed variable.
+    endpointFor({}, readConfig());
+
+    const log = new Log(options);
+    const { world, state } = await connect(options.stack, log);
+    const [finish, interrupt, callOff] = [new AbortController(), new AbortController(), new AbortController()];
+    const over = new AbortController();
+    function end(ending: AbortController, reason: string): void {
+        if (over.signal.aborted) return;
+        log.note(`Ending: ${reason}.`);
+        over.abort();
+        ending.abort(`Ended, as ${reason}`);
     }
-    // A closed terminal or pipe must not end the process while Pulumi holds the lock.
-    process.stdout.on("error", () => undefined);
+    onSignal((name) => {
+        if (callOff.signal.aborted) process.exit(1);
+        if (!over.signal.aborted) return end(interrupt, `${name} was received`);
+        log.note(`Ending at once: ${name} was received.`);
+        callOff.abort();
+    });
 
-    const forMs = durationMs(options.for);
-    if (forMs !== undefined)
-        void awaitTime(world, Date.now() + forMs, stop.signal).then(() => finish(`--for ${options.for} has run out`));
-    if (options.until)
-        void awaitCommand(world, options.until, stop.signal).then(() => finish("the --until command succeeded"));
-
+    const hasEnd = forMs !== undefined || options.until !== undefined;
+    const endings = { finish: finish.signal, interrupt: interrupt.signal, callOff: callOff.signal };
+    const keeper = new Keeper(world, state, { ...options, hasEnd, replaceUnhealthyMs }, endings);
     try {
-        const unfinished = await new Keeper(world, stop.signal).run();
-        if (options.destroy) await destroyTpus(world, stopDestroy.signal, finished ? undefined : unfinished);
-        else if (unfinished.length > 0)
-            world.log("A heal is unfinished. A queued request keeps its place, and is billed once granted.");
-        return 0;
+        await keeper.open();
+        if (options.until)
+            await startUntil(world, options.until, over, () => end(finish, "the --until command succeeded"));
+        if (forMs !== undefined)
+            void awaitTime(startMs + forMs, over.signal).then(() => end(finish, `--for ${options.for} has run out`));
+        return await keeper.run().catch((error: Error) => {
+            log.emit("gave-up", `\`keep\` itself has failed, and TPUs may still be billed. ${error.stack}`);
+            return 1;
+        });
     } catch (error) {
-        world.log(`Stopped: ${(error as Error).message}`);
-        return 1;
+        throw new Error(log.mask((error as Error).message), { cause: error });
     } finally {
-        stop.abort();
+        over.abort();
+        await log.flush();
     }
 }

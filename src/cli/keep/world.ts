@@ -1,50 +1,107 @@
 /** All that `keep` touches outside itself. */
-import type { StepEventMetadata } from "@pulumi/pulumi/automation";
-import type { Resource } from "./graph";
-import type { Watch } from "./watch";
+import type { FailureKind } from "../../client/failure";
+import type { TpuReport } from "../../provider/operations/inspect";
+import type { Props } from "../../schema/contract";
+import type { Resource as Stored } from "../stack/graph";
 
-/** As the reason of a stop, it means that Pulumi has been told already: a terminal signals the whole process group. */
-export const SIGINT = "SIGINT";
-
-export type Step = Pick<StepEventMetadata, "op" | "urn" | "type"> & {
-    old?: { inputs?: Record<string, unknown> };
-    new?: { inputs?: Record<string, unknown> };
-};
-
-export interface Run {
-    targets: string[];
-    withDependents?: boolean;
-    /** Ends the TPUs' waits, which keep their place, and cancels the run. */
-    stop: AbortSignal;
-    /** Ends the TPUs' waits alone: commands that are running go on to their end. */
-    endWaits?: AbortSignal;
-    onDone?: (step: Step) => void;
+export interface Resource extends Stored {
+    /** When Pulumi last created or changed it. */
+    modified?: string;
+    resourceHooks?: Record<string, string[]>;
+    replaceWith?: string[];
 }
 
-/** A Pulumi command that failed, with each of its errors. */
-export class RunFailure extends Error {
-    constructor(
-        readonly reasons: string[],
-        readonly locked = false,
-    ) {
-        super(reasons.join("\n"));
-    }
+export interface Snapshot {
+    resources: Resource[];
+    /** The steps that are under way, or were when their run was killed. */
+    pending: { resource: { urn: string } }[];
+}
+
+/** A step of Pulumi's. Its secrets are hidden. */
+export interface Step {
+    /** Such as `"same"`, `"update"` or `"create-replacement"`. */
+    op: string;
+    urn: string;
+    type: string;
+    old?: { inputs?: Props } | null;
+    new?: { inputs?: Props; custom?: boolean } | null;
+}
+
+/** How a run is ended early, from the gentlest way to the hardest. */
+export interface Brakes {
+    /** Ends this library's waits. Requests keep their place, and other resources' steps go on. */
+    makeWay: AbortSignal;
+    /** As one Ctrl-C, too: Pulumi starts no further step. */
+    cancel: AbortSignal;
+    /** As a second Ctrl-C: Pulumi leaves the steps that are running. */
+    force: AbortSignal;
+}
+
+export interface Run extends Brakes {
+    command: "preview" | "up" | "refresh" | "destroy";
+    /** Never empty: with no target, Pulumi would take the whole stack. */
+    targets: string[];
+    withDependents?: boolean;
+    replace?: string[];
+    runProgram?: boolean;
+    /** Lets a claim delete a request of its own that the state lacks. */
+    deleteUntracked?: boolean;
+    onStep?: (step: Step, moment: "started" | "done" | "failed") => void;
+}
+
+export interface RunError {
+    urn?: string;
+    /** The provider reports it for its own resources. Nothing is known of any other error. */
+    kind?: FailureKind | "locked";
+    message: string;
+}
+
+export interface RunResult {
+    steps: Step[];
+    /** Empty if the command succeeded. */
+    errors: RunError[];
 }
 
 export interface Stack {
-    /** The state, with secrets in plain text. It takes no lock. */
-    resources(): Promise<Resource[]>;
-    /** Changes the state in place. Its secrets stay encrypted. */
-    editState(edit: (resources: Resource[]) => void): Promise<void>;
-    preview(run: Run): Promise<Step[]>;
-    up(run: Run): Promise<unknown>;
-    destroy(run: Run): Promise<unknown>;
+    /** The engine's version, such as 3125 for 3.125. */
+    engine: number;
+    /** With secrets in plain text. It takes no lock. */
+    read(): Promise<Snapshot>;
+    run(run: Run): Promise<RunResult>;
+    /** Changes the state's resources. Their secrets stay encrypted. */
+    edit(change: (resources: Resource[]) => Resource[]): Promise<RunError[]>;
+    /** For each time: whether an `up` that succeeded was running then. False if the history does not say. */
+    succeededAt(timesMs: number[]): Promise<boolean[]>;
 }
+
+/** A detached Command's last run, on all of its workers together. `"lost"` is a run that a reboot has ended. */
+export interface JobReport {
+    state: "running" | "succeeded" | "failed" | "lost" | "unknown";
+    text: string;
+}
+
+export type EventName =
+    | "started"
+    | "lost"
+    | "queued"
+    | "recovered"
+    | "unhealthy"
+    | "maintenance"
+    | "retrying"
+    | "gave-up"
+    | "done"
+    | "destroyed"
+    | "ended";
 
 export interface World {
     stack: Stack;
-    watch: Pick<Watch, "look">;
-    /** Ends early, and well, once the signal is aborted. */
-    sleep(ms: number, signal: AbortSignal): Promise<void>;
-    log(text: string): void;
+    /** Rejects with a `Failure` if Google cannot be read. */
+    inspect(outputs: Props, fresh?: boolean): Promise<TpuReport>;
+    inspectJob(command: Resource): Promise<JobReport>;
+    isArchiveLost(command: Resource): Promise<boolean>;
+    /** Goes to the log and to the hook. */
+    emit(event: EventName, message: string, tpu?: string): void;
+    /** Goes to the log alone. */
+    note(message: string): void;
+    pollScale: number;
 }

@@ -1,42 +1,47 @@
+import { jobReportOf } from "../../src/cli/keep/connect";
 import { objections } from "../../src/cli/keep/edits";
-import { targetsFor } from "../../src/cli/keep/graph";
-import { backOffMs, outlookOf } from "../../src/cli/keep/outlook";
-import { reveal } from "../../src/cli/keep/secrets";
-import { formatStatus } from "../../src/client/failure";
-import { errors } from "../../src/emulator";
+import { backOffMs, troubleOf } from "../../src/cli/keep/outlook";
+import { unlink } from "../../src/cli/keep/state";
+import { targetsFor } from "../../src/cli/stack/graph";
 import { UNKNOWN } from "../../src/schema/contract";
-import { died, NEXT_UP_REPLACES, stillWaiting } from "../../src/provider/rules/messages";
-import { claim, other, tpu, urn } from "./support";
+import { claim, other, tpu, urn } from "../cli/support";
 
 const A = tpu("a").urn;
 const urnsOf = (resources) => resources.map(({ urn }) => urn);
-const seen = (state) => ({
-    name: "projects/p/locations/z/queuedResources/a",
-    request: { state: { state } },
-    nodes: [],
-});
-const failed = (...statuses) => `${statuses.map(formatStatus).join("\n")}\n${NEXT_UP_REPLACES}`;
 
 test.each([
-    { when: "capacity", reason: failed(errors.stockOut()), want: "passing" },
-    { when: "an internal error", reason: failed(errors.internal()), want: "passing" },
-    { when: "an outage", reason: failed(errors.unavailable()), want: "passing" },
-    { when: "a rate limit", reason: failed(errors.rateLimit()), want: "passing" },
-    { when: "quota in use", reason: failed(errors.quota()), want: "passing" },
-    { when: "a quota of zero", reason: failed(errors.regionQuota()), want: "lasting" },
-    { when: "a full reservation", reason: failed(errors.reservation()), want: "doubtful" },
-    { when: "an expiry", reason: failed({ code: 9, message: "It has expired." }), want: "passing" },
-    { when: "a bad request", reason: failed(errors.badType("v9")), want: "lasting" },
-    { when: "a denial", reason: failed(errors.permission()), want: "lasting" },
-    { when: "a lapsed login", reason: failed(errors.unauthenticated()), want: "lasting" },
-    { when: "a race with one barred zone", reason: failed(errors.zoneBarred(), errors.stockOut()), want: "passing" },
-    { when: "a timeout", reason: stillWaiting(seen("ACCEPTED"), "1d"), want: "passing" },
-    { when: "a preemption", reason: died(seen("SUSPENDED"), String).message + NEXT_UP_REPLACES, want: "passing" },
-    { when: "a delete by hand", reason: died(seen("DELETING"), String).message, want: "passing" },
-    { when: "protection", reason: "it is currently marked for protection", want: "lasting" },
-    { when: "a command's failure", reason: "exit status 1", want: "doubtful" },
-])("a heal that fails of $when is $want", ({ reason, want }) => {
-    expect(outlookOf([reason, "update failed"])).toBe(want);
+    { kinds: ["capacity"], want: "passing" },
+    { kinds: ["locked"], want: "passing" },
+    { kinds: ["zeroQuota"], want: "lasting" },
+    { kinds: ["conflict"], want: "lasting" },
+    { kinds: [undefined], want: "doubtful" },
+    { kinds: [undefined, "preempted"], want: "passing" },
+    { kinds: ["unavailable", "invalid"], want: "lasting" },
+])("failures of the kinds $kinds are $want, whatever they say", ({ kinds, want }) => {
+    expect(troubleOf(kinds.map((kind) => ({ kind, message: "code 3 (INVALID_ARGUMENT): no" }))).outlook).toBe(want);
+});
+
+test.each([
+    { workers: [0, 0], want: "succeeded" },
+    { workers: [0, "running"], want: "running" },
+    { workers: [0, "unreachable"], want: "unknown" },
+    { workers: [1, "running"], want: "failed" },
+    { workers: [1, "lost"], want: "lost" },
+    { workers: [], want: "unknown" },
+])("a job whose workers say $workers is $want", ({ workers, want }) => {
+    const results = workers.map((it, index) => ({
+        target: { index },
+        ...(typeof it === "number" ? { state: "exited", code: it } : { state: it }),
+    }));
+    expect(jobReportOf(results).state).toBe(want);
+});
+
+test("what depended on a resource that is taken out of the state depends on what that needed", () => {
+    const gone = other("gone", { dependencies: [A], parent: urn("root") });
+    const links = { dependencies: [gone.urn], propertyDependencies: { host: [gone.urn] }, parent: gone.urn };
+    expect(unlink([other("next", { ...links, deletedWith: gone.urn })], gone, true)).toEqual([
+        other("next", { dependencies: [A], propertyDependencies: { host: [A] }, parent: urn("root") }),
+    ]);
 });
 
 test("jitter takes up to half off a delay", () => {
@@ -60,6 +65,7 @@ test("the targets are the TPU, all that depends on it, and their claims", () => 
 describe("a heal's preview", () => {
     const follows = (key) => ({ propertyDependencies: { [key]: [A] } });
     const [a, b, setup] = [tpu("a"), tpu("b", follows("node")), other("setup", follows("host"))];
+    const provider = (name) => ({ urn: urn(name), type: "pulumi:providers:gcp" });
     const step = ({ urn, type }, op, before = {}, after = before) => ({
         ...{ urn, type, op },
         old: { inputs: before },
@@ -107,22 +113,14 @@ describe("a heal's preview", () => {
         },
         {
             when: "a provider was edited",
-            change: step(other("gcp"), "update"),
-            want: ["gcp is no dependent, and would be changed."],
+            change: step(provider("gcp"), "update", { region: "a" }, { region: "b" }),
+            want: ["The provider gcp has been edited."],
         },
+        { when: "a provider has a new secret token", change: step(provider("gcp"), "update"), want: [] },
+        { when: "a configuration value is new", change: step(provider("default"), "update", {}, { k: 1 }), want: [] },
     ])("when $when", ({ change, want }) => {
         const resources = [a, b, setup];
         const steps = [...resources.filter(({ urn }) => urn !== change.urn).map((it) => step(it, "same")), change];
         expect(objections({ resources, targets: urnsOf(resources), lost: [A] }, steps)).toEqual(want);
     });
-});
-
-test("a state's secrets are unwrapped, and masked along with metadata", () => {
-    const token = { "4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270", plaintext: '["hunter2"]' };
-    const { resources, mask } = reveal([
-        other("key", { outputs: { token } }),
-        tpu("a", { outputs: { node: { metadata: { script: "export KEY=1" } } } }),
-    ]);
-    expect(resources[0].outputs).toEqual({ token: ["hunter2"] });
-    expect(mask("hunter2, export KEY=1, rest")).toBe("[secret], [secret], rest");
 });

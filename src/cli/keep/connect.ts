@@ -1,0 +1,82 @@
+/** The real world of `keep`: the stack through the `pulumi` command, Google, and the workers. */
+import { isDeepStrictEqual } from "node:util";
+import { readConfig } from "../../client/config";
+import { endpointFor } from "../../client/endpoint";
+import { Failure } from "../../client/failure";
+import { isArchiveLost, openCommand, statusOfLastRun, summarize } from "../../provider/operations/commandStatus";
+import { Inspector } from "../../provider/operations/inspect";
+import type { Result } from "../../ssh/runs";
+import { openStack } from "../stack";
+import type { Log } from "./log";
+import { Pulumi } from "./pulumi";
+import type { JobReport, Snapshot, World } from "./world";
+
+/** A reboot of one worker makes the job fail on the others, so a lost run outranks a failure. */
+export function jobReportOf(results: Result[]): JobReport {
+    const stateOf = (result: Result): JobReport["state"] => {
+        if (result.state === "exited") return result.code === 0 ? "succeeded" : "failed";
+        if (result.state === "lost" || result.state === "not-started") return "lost";
+        return result.state === "running" ? "running" : result.state === "stopped" ? "failed" : "unknown";
+    };
+    const states = results.map(stateOf);
+    const state = (["lost", "failed", "unknown", "running", "succeeded"] as const).find((it) => states.includes(it));
+    const reason = results.flatMap((result) => ("reason" in result ? result.reason : [])).slice(0, 1);
+    return {
+        state: state ?? "unknown",
+        text: [`${summarize(results).join("; ") || "It has no workers"}.`, ...reason].join(" "),
+    };
+}
+
+export async function connect(name: string | undefined, log: Log): Promise<{ world: World; state: Snapshot }> {
+    const stack = await openStack(name);
+    const pulumi = await new Pulumi(stack.name).open();
+    let [state, environment] = [stack.state, await stack.environment()];
+    log.mask = (text) => environment.mask(state.mask(text));
+
+    /** Google's library and gcloud read the process's own variables. Each call throws for a malformed one. */
+    function openInspector(): Inspector {
+        Object.assign(process.env, environment.env);
+        endpointFor({}, readConfig());
+        return new Inspector(readConfig());
+    }
+    let inspector = openInspector();
+    let renewal: Promise<void> | undefined;
+    async function renew(): Promise<void> {
+        environment = await stack.environment();
+        if (!isDeepStrictEqual({ ...process.env }, environment.env)) inspector = openInspector();
+    }
+
+    /** The token that an ESC environment gives expires, and `pulumi` would get a new one for each run. */
+    async function withLogin<T>(read: () => Promise<T>): Promise<T> {
+        const before = inspector;
+        try {
+            return await read();
+        } catch (error) {
+            if (!(error instanceof Failure) || error.kind !== "login") throw error;
+            await (renewal ??= renew().finally(() => (renewal = undefined)));
+            if (inspector === before) throw error;
+            return read();
+        }
+    }
+
+    const world: World = {
+        stack: {
+            engine: pulumi.engine,
+            read: async () => (state = await stack.read()),
+            run: (run) => pulumi.run(run),
+            edit: (change) => pulumi.edit(change),
+            succeededAt: (timesMs) => pulumi.succeededAt(timesMs),
+        },
+        inspect: (outputs, fresh) => withLogin(() => inspector.inspect(outputs, fresh)),
+        async inspectJob({ outputs = {}, inputs }) {
+            const command = openCommand(outputs, inputs);
+            const api = inspector.apiFor(command.__program?.identity ?? {});
+            return jobReportOf(await statusOfLastRun({ api, config: readConfig() }, command));
+        },
+        isArchiveLost: ({ outputs = {}, inputs }) => isArchiveLost(openCommand(outputs, inputs)),
+        emit: (event, message, tpu) => log.emit(event, message, tpu),
+        note: (message) => log.note(message),
+        pollScale: readConfig().pollScale,
+    };
+    return { world, state };
+}

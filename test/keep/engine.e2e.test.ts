@@ -1,0 +1,164 @@
+// `keep` as a process, on the real engine.
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { onPath } from "../../scripts/lib/conda";
+import { CLI } from "../cli/support";
+import { until, UP } from "../support/e2e";
+import { logged, openForKeep, tpuNamed } from "./engine";
+
+const ACTIVE = "is ACTIVE";
+
+test("a queued heal leaves the stack to a colleague, and the hook hears of all with no secret", async () => {
+    const { project, emulator, program, keep, runs, states, path, touch, isLocked } = await openForKeep();
+    const source = `${tpuNamed("train")} const one = setup("one", train.createTime, { replaces: true });
+        setup("two", one.out, { replaces: true }); exports.workers = train.workers;`;
+    await program(`${source} setup("other", pulumi.secret("hunter2-hunter2"));`).ok(UP);
+    program(`${source} setup("other", pulumi.secret("hunter2-hunter2-edited")); setup("added", train.createTime);`);
+    const run = keep("--json", "--on-event", "cat >> heard; exit 1", "--until", "test -e done", "--destroy");
+    await logged(run, ACTIVE);
+    emulator.configure({ autoGrant: false });
+    emulator.inject({ via: "failedData", error: { code: 13, message: "no luck with hunter2-hunter2" } });
+    emulator.preempt("train");
+    await until(() => emulator.submissions().length === 3 && !isLocked(), run);
+
+    await project.ok([...UP, "--target", "**::other"]);
+    emulator.grant("train");
+    await logged(run, '"recovered"');
+    expect(runs().slice(3)).toEqual(["-two", "-one", "other", "one", "two"]);
+
+    touch("done");
+    const { code, stdout, output } = await run.done;
+    expect([code, states()]).toEqual([0, []]);
+    expect(readFileSync(path("heard"), "utf8")).toBe(stdout);
+    const events = stdout
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line));
+    expect(events.map(({ event }) => event).join(" ")).toMatch(
+        /^started started lost .*retrying .*recovered destroyed ended$/,
+    );
+    expect(events[2]).toEqual({ time: expect.any(String), event: "lost", tpu: "train", message: expect.any(String) });
+    expect(output).toContain("no luck with [secret]");
+    expect(output).not.toContain("hunter2");
+    expect(project.resources().flatMap(({ type, id }) => (type.includes("dynamic") ? id : []))).toEqual(["other"]);
+});
+
+test("a signal to the process group ends a heal cleanly, and the next `keep` runs the dependent that was left", async () => {
+    const { emulator, program, keep, runs, path, touch, isLocked, leftovers } = await openForKeep();
+    await program(`${tpuNamed("train")} setup("two", setup("one", train.createTime).out);`).ok(UP);
+    rmSync(path("began-one"));
+    touch("hold-one");
+    emulator.preempt("train");
+    const first = keep();
+    await until(() => existsSync(path("began-one")), first);
+    process.kill(-first.pid, "SIGHUP");
+    await logged(first, "Ending");
+    // Nothing shows that the engine has taken the interrupt.
+    await sleep(1500);
+    rmSync(path("hold-one"));
+    const { code } = await first.done;
+    expect([code, isLocked(), leftovers(), runs().slice(2)]).toEqual([0, false, [], ["one"]]);
+
+    await until(() => runs().length === 4, keep());
+    expect(runs().slice(2)).toEqual(["one", "two"]);
+});
+
+test("a lock that a killed Pulumi leaves is removed, and one Ctrl-C that arrives twice still destroys", async () => {
+    const { emulator, program, keep, states, isLocked } = await openForKeep();
+    await program(tpuNamed("train")).ok(UP);
+    emulator.configure({ autoGrant: false });
+    const release = emulator.inject({ method: "DeleteQueuedResource", hang: true });
+    emulator.preempt("train");
+    const run = keep("--for", "1h", "--destroy");
+    await until(() => emulator.calls().some(({ method }) => method === "DeleteQueuedResource"), run);
+    // As systemd does by default, which signals every process of a service.
+    const children = execFileSync("ps", ["-A", "-o", "pid=,ppid=,args="], { encoding: "utf8" });
+    process.kill(Number(new RegExp(`(\\d+) +${run.pid} .*pulumi up`).exec(children)[1]), "SIGKILL");
+    await logged(run, "was killed");
+    release();
+    await until(() => states()[0] === "WAITING_FOR_RESOURCES" && !isLocked(), run);
+
+    process.kill(run.pid, "SIGINT");
+    await logged(run, "Ending");
+    process.kill(run.pid, "SIGINT");
+    expect([(await run.done).code, states(), isLocked()]).toEqual([0, [], false]);
+});
+
+test("the grant of a request that nothing waited for is recorded, and runs the dependent", async () => {
+    const { project, emulator, program, keep, runs } = await openForKeep({ autoGrant: false });
+    await program(`${tpuNamed("train", { waitFor: "accepted" })} exports.workers = train.workers;
+        setup("one", train.workers.apply(JSON.stringify));`).ok(UP);
+    const run = keep();
+    await logged(run, "WAITING_FOR_RESOURCES");
+    emulator.grant("train");
+    await logged(run, "[recovered]");
+    expect([runs(), project.outputs().workers.length]).toEqual([["one", "one"], 1]);
+});
+
+test("bad input is refused, an edit is named at the start, and a SIGTERM to npx ends `keep`", async () => {
+    const { project, program, keep, start, states, path, touch } = await openForKeep();
+    const source = (script) => `${tpuNamed("train")} setup("one", train.createTime, { script: "${script}" });`;
+    await program(`${source("old")} exports.workers = train.workers;`).ok(UP);
+    const before = project.stateText();
+    for (const [args, says] of [
+        [["--stack", "tset"], 'There is no stack named "tset"'],
+        [["--only", "trian"], 'no TPU named "trian". Its TPUs are: train.'],
+        [["--until", "no-such-command"], "cannot find or execute the --until command"],
+        [["--until-done"], "train has none"],
+    ]) {
+        const refusal = await keep("--destroy", "--for", "1s", ...args).done;
+        expect(refusal).toEqual({ code: 1, stdout: "", output: expect.stringContaining(says) });
+    }
+
+    program(source("new"));
+    // As npx starts it. The `exit` keeps any shell between the two, as dash always stays.
+    const script = `"${process.execPath}" "${CLI}" keep; exit`;
+    const run = start("/bin/sh", ["-c", script], { npm_lifecycle_script: "pulumi-tpu" });
+    await logged(run, "one has been edited: script.");
+    process.kill(run.pid, "SIGTERM");
+    expect((await run.done).output).toContain("[ended]");
+    expect(project.stateText()).toBe(before);
+
+    touch("hang");
+    const last = await keep("--until", "! rm hang || sleep 600", "--destroy").done;
+    expect([last.code, states(), existsSync(path("hang"))]).toEqual([0, [], false]);
+    expect(last.output).toMatch(/--until command was ended after[^]*outputs are stale/);
+});
+
+test("a new configuration value and a token that ESC mints anew are no edit, and a delete hook runs", async () => {
+    const { project, emulator, program, start, states, runs, path, touch } = await openForKeep();
+    const { stdout: version } = await project.ok(["version"]);
+    const hasHooks = Number(version.split(".")[1]) >= 182;
+    if (!hasHooks)
+        process.stderr.write(`Pulumi ${version.trim()} has no resource hooks, so the delete hook is not tested.\n`);
+    const hook = `new pulumi.ResourceHook("bye", () => require("fs").appendFileSync("runs.txt", "hook\\n"))`;
+    const options = hasHooks ? `{ hooks: { beforeDelete: [${hook}] } }` : "{}";
+    await program(`${tpuNamed("train")} setup("one", train.createTime, {}, ${options});`).ok(UP);
+    await project.ok(["config", "set", "--secret", "other:accessToken", "minted"]);
+
+    // ESC needs Pulumi Cloud. This `pulumi` plays it: it opens the environment, and applies it to every other command.
+    const [bin, settings] = [join(project.home, "bin"), path("Pulumi.test.yaml")];
+    const real = onPath("pulumi") ?? join(project.env.PATH.split(delimiter)[0], "pulumi");
+    const opened = { value: { environmentVariables: { value: { TPU_EMULATOR_HOST: { value: emulator.host } } } } };
+    mkdirSync(bin);
+    writeFileSync(join(project.home, "plain.yaml"), readFileSync(settings));
+    writeFileSync(settings, `${readFileSync(settings, "utf8")}environment: [gcp/login]\n`);
+    const script = `#!/bin/sh
+        case $1 in
+            env) echo '${JSON.stringify(opened)}'; exit;;
+            up | preview | destroy) set -- "$@" --config-file "${project.home}/plain.yaml";;
+        esac
+        TPU_EMULATOR_HOST=${emulator.host} exec "${real}" "$@"`;
+    writeFileSync(join(bin, "pulumi"), script, { mode: 0o755 });
+    // Without the environment's variable, `keep` meets a closed port.
+    const env = { PATH: bin + delimiter + project.env.PATH, TPU_EMULATOR_HOST: "127.0.0.1:1" };
+    const run = start(process.execPath, [CLI, "keep", "-s", "test", "--until", "test -e done", "--destroy"], env);
+    await logged(run, ACTIVE);
+    emulator.preempt("train");
+    await logged(run, "[recovered]");
+    touch("done");
+    expect([(await run.done).code, states()]).toEqual([0, []]);
+    expect(runs()).toEqual(["one", "one", ...(hasHooks ? ["hook"] : []), "-one"]);
+});
