@@ -32,7 +32,9 @@ function judgeOwner(world, stack, request, verb) {
 
 function judgePatch(world, stack, { name, body, params }) {
     const request = world.ledger.requests().find(({ nodes }) => nodes.some((node) => node.name === name));
-    if (!request || !judgeOwner(world, stack, request, "patched")) return;
+    if (!request) return;
+    // A former owner that cannot see the adoption overwrites what the adopter declares.
+    if (!judgeOwner(world, stack, request, "patched")) return void (request.mayHaveDrifted = true);
     const keys = request.nodes.find((node) => node.name === name).metadata?.["ssh-keys"];
     const replaced = /metadata/.test(params.updateMask);
     if (keys && replaced && body.metadata?.["ssh-keys"] !== keys && world.behaviour.nodeShowsMetadata)

@@ -328,3 +328,13 @@ describe("after a kill whose pending create has been cleared, the create under w
         ]);
     });
 });
+
+test("the killed replacement of an adopted request, with no label echoed, is named by destroy", async () => {
+    const stack = new Stack({ behaviour: { echoLabels: false } });
+    await stack.createElsewhere("q", { spot: {} });
+    const program = { train: tpu({ queuedResourceId: "q", adopt: true }) };
+    await stack.up(program);
+    await stack.up(program, { replace: ["train"], ...afterSubmit });
+
+    expect((await stack.destroy()).error).toContain("may or may not be the stack's");
+});

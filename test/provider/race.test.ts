@@ -207,3 +207,18 @@ test("a preempted winner is replaced by a new race", async () => {
 
     expect([zones(stack), stack.outputs().zone]).toEqual([[C], C]);
 });
+
+test("a candidate that has died is read again before its delete, as another zone may have held up the round", async () => {
+    const stack = queue();
+    let release;
+    const during = [
+        [MINUTE, () => ((release = stack.emulator.inject({ match: B, hang: true })), stack.emulator.fail(name(A)))],
+        [MINUTE + 20 * SECOND, () => (stack.emulator.vanish(name(A)), stack.createElsewhere("q"))],
+        [MINUTE + 26 * SECOND, () => release()],
+        grant(stack, C, 3 * MINUTE),
+    ];
+
+    await stack.up(race(), { during });
+
+    expect(zones(stack)).toEqual([C, A]);
+});

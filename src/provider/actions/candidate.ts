@@ -16,7 +16,7 @@ import { ifOurs, observe, observeAgain, type Owned } from "./observe";
 /** How long a submission is tried through an outage or a rate limit. */
 const SUBMIT_PATIENCE_MS = 15 * MINUTE_MS;
 /** A new request may not show at once. It gets this long, and this many looks. */
-const LAG = { ms: MINUTE_MS, looks: 5 };
+const LAG = { ms: 40_000, looks: 5 };
 
 export class Candidate {
     seen: Owned;
@@ -54,6 +54,12 @@ export class Candidate {
     /** Makes the next look a Get: a list may predate a write. */
     distrustLists(): void {
         this.mayPoll = false;
+    }
+
+    /** Asks for the delete of a request that has died. It holds quota, and may have slices that run. */
+    async release({ api }: Context): Promise<void> {
+        const seen = ifOurs(await observe({ api }, this.plan.name), this.evidence, this.record);
+        if (seen.request && isDead(seen)) await api.deleteRequest(seen.name, true);
     }
 
     async advance(context: Context): Promise<void> {

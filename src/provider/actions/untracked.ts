@@ -42,7 +42,9 @@ export async function examine(
     const history = isAccountedFor
         ? state.history
         : { ...newHistory(), requestShowsLabel: !!state?.history.requestShowsLabel };
-    const mayBeSent = claim.names[seen.name] ? unanswered(seen.name) : undefined;
+    // A name that was taken at first is free for the replacement of a request that was adopted.
+    const wasFree = claim.names[seen.name] || killed.length > 0 || !!state?.history.adoptedMs;
+    const mayBeSent = wasFree ? unanswered(seen.name) : undefined;
     const record = isAccountedFor ? state.records.find(({ name }) => name === seen.name) : mayBeSent;
     const evidence: Evidence = { claimIds: [claim.id], history };
     const others = [...context.states.values()].filter((other) => other !== state);

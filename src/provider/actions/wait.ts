@@ -10,7 +10,7 @@ import { zoneOf } from "../../client/names";
 import { workersOf } from "../../client/workers";
 import { condition } from "../rules/messages";
 import type { Plan } from "../rules/plan";
-import { hasAddresses, isDead, isGranted, isIn } from "../rules/readiness";
+import { hasAddresses, isGranted, isIn } from "../rules/readiness";
 import {
     defaultQueueDeadline,
     joinMs,
@@ -84,8 +84,8 @@ export async function waitForGrant(
             if (isGranted(seen) && !grantedMs.has(candidate)) grantedMs.set(candidate, Date.now());
             if (!failure || race.running.length + race.due.length === 0) continue;
             context.say("warning", `${labelOf(candidate.plan)} drops out of the race. ${failure.message}`);
-            // It was just read as ours. It holds quota, and may have slices that run. The race's end sees it gone.
-            if (seen.request && isDead(seen)) await context.api.deleteRequest(seen.name, true).catch(() => undefined);
+            // The race's end makes sure that it is gone.
+            if (seen.request) await candidate.release(context).catch(() => undefined);
         }
         const zone = ({ plan }: Candidate): string => (race.candidates.length > 1 ? `${labelOf(plan)}: ` : "");
         report(
