@@ -64,8 +64,10 @@ async function watchTpu(context: Context, first: Observation, onRound: () => voi
     return isLost();
 }
 
-function progressText({ started, ended }: Progress, count: number): string {
-    return started < count ? `Started on ${started} of ${count} workers` : `Ended on ${ended} of ${count} workers`;
+function progressText({ started, ended }: Progress, count: number, detach = false): string {
+    return started < count || detach
+        ? `Started on ${started} of ${count} workers`
+        : `Ended on ${ended} of ${count} workers`;
 }
 
 export async function runCommand(
@@ -95,7 +97,7 @@ export async function runCommand(
 
     let progress: Progress = { started: 0, ended: 0 };
     const reporter = progressReporter(context);
-    const report = (): void => reporter(progressText(progress, count));
+    const report = (): void => reporter(progressText(progress, count, args.detach));
     // Where every report is a line, one for each worker would be too many.
     const reportSoon = throttle(report, 1000);
     const watcher = { ...context, stop: over.signal, api: context.api.limited({ signal: over.signal }) };

@@ -15,10 +15,19 @@ export function engineLog(address: string): Pick<Host, "log" | "flush"> {
     return {
         log(urn, level, text) {
             const request = new LogRequest().setUrn(urn).setMessage(text);
-            request.setEphemeral(level === "status").setSeverity(level === "warning" ? LogSeverity.WARNING : LogSeverity.INFO);
+            request
+                .setEphemeral(level === "status")
+                .setSeverity(level === "warning" ? LogSeverity.WARNING : LogSeverity.INFO);
             const serialize = (): Buffer => Buffer.from(request.serializeBinary());
             const send = (done: () => void): unknown =>
-                engine.makeUnaryRequest("/pulumirpc.Engine/Log", serialize, String, request, { deadline: Date.now() + LOG_TIMEOUT_MS }, () => done());
+                engine.makeUnaryRequest(
+                    "/pulumirpc.Engine/Log",
+                    serialize,
+                    String,
+                    request,
+                    { deadline: Date.now() + LOG_TIMEOUT_MS },
+                    () => done(),
+                );
             delivered = delivered.then(() => new Promise<void>(send));
         },
         flush: () => delivered,
