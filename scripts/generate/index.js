@@ -10,7 +10,9 @@ const prettier = require("prettier");
 require.extensions[".ts"] = (module, file) =>
     module._compile(transformFileSync(file, { jsc: { target: "es2022" }, module: { type: "commonjs" } }).code, file);
 
+const cli = require("./cli");
 const command = require("./command");
+const emulator = require("./emulator");
 const { withTables } = require("./markdown");
 const { packageSchema } = require("./plugin");
 const { files, tables } = require("./queuedResource");
@@ -27,6 +29,8 @@ async function main() {
         ...Object.entries({ ...files, ...command.files }).map(([file, text]) => [file, `${HEADER}\n\n${text}`]),
         ["plugin/schema.json", JSON.stringify(packageSchema)],
         [REFERENCE, withTables(read(REFERENCE), tables)],
+        ["docs/emulator.md", withTables(read("docs/emulator.md"), emulator.tables)],
+        ["docs/cli.md", withTables(read("docs/cli.md"), cli.tables)],
         ["docs/commands.md", withTables(read("docs/commands.md"), command.tables)],
     ];
     for (const [file, text] of wanted) {

@@ -73,4 +73,4 @@ function withTables(page, tables) {
     }, page);
 }
 
-module.exports = { argumentTable, outputTable, withTables };
+module.exports = { argumentTable, outputTable, table, withTables };

@@ -62,7 +62,7 @@ async function sendControl(control: string, fields: object): Promise<void> {
 /** A subcommand whose flags are the fields of the control of the same name. */
 const steering = (control: string, done: string): Command =>
     new Command(control)
-        .argument("<id>", "a queued resource's id, or its full name")
+        .argument("<id>", "A queued resource's id, or its full name.")
         .action(async (id: string, flags: object) => {
             const misplaced = emulatorCommand.options.find(
                 (option) => emulatorCommand.getOptionValueSource(option.attributeName()) === "cli",
@@ -77,20 +77,20 @@ const steering = (control: string, done: string): Command =>
         });
 
 export const emulatorCommand: Command = new Command("emulator")
-    .description("serve the TPU API on 127.0.0.1, or steer the emulator at TPU_EMULATOR_HOST")
-    .option("--port <number>", "the port; 0 takes a free one", numberUpTo(65_535), 8470)
-    .option("--manual", "leave requests in the queue until `emulator grant`, instead of granting them within seconds")
-    .option("--loopback-workers", "give workers addresses in 127.0.0.0/8")
+    .description("Serve the TPU API on 127.0.0.1. The subcommands steer the emulator at TPU_EMULATOR_HOST.")
+    .option("--port <number>", "The port. 0 takes a free one.", numberUpTo(65_535), 8470)
+    .option("--manual", "Leave requests in the queue until `emulator grant`.")
+    .option("--loopback-workers", "Give workers addresses in 127.0.0.0/8.")
     .allowExcessArguments()
     .action(serve)
-    .addCommand(steering("grant", "Granted").description("make a queued request ACTIVE"))
+    .addCommand(steering("grant", "Granted").description("Make a queued request ACTIVE."))
     .addCommand(
         steering("fail", "Failed")
-            .description("make a request FAILED")
-            .option("--error <name>", "Google's reason, such as stockOut or quota; by default an internal error"),
+            .description("Make a request FAILED.")
+            .option("--error <name>", "Google's reason, such as stockOut or quota. Without it: an internal error."),
     )
     .addCommand(
         steering("preempt", "Preempted")
-            .description("preempt an ACTIVE request")
-            .option("--slice <index>", "preempt one slice of a multislice, which is then replaced", numberUpTo(255)),
+            .description("Preempt an ACTIVE request.")
+            .option("--slice <index>", "Preempt one slice of a multislice, which is then replaced.", numberUpTo(255)),
     );

@@ -1,29 +1,7 @@
 #!/usr/bin/env node
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { Command } from "commander";
-import { emulatorCommand } from "./emulator";
-import { importCommand } from "./import/command";
-import { keepCommand } from "./keep/command";
-import { listCommand } from "./list/command";
-import { logsCommand, sshCommand, sshConfigCommand } from "./ssh/command";
-import { statusCommand } from "./status/command";
+import { program } from "./program";
 
-const { version } = JSON.parse(readFileSync(join(__dirname, "../../package.json"), "utf8")) as { version: string };
-
-new Command("pulumi-tpu")
-    .description("Companions of the pulumi-tpu library.")
-    .version(version)
-    .addCommand(statusCommand)
-    .addCommand(listCommand)
-    .addCommand(keepCommand)
-    .addCommand(sshCommand)
-    .addCommand(sshConfigCommand)
-    .addCommand(logsCommand)
-    .addCommand(importCommand)
-    .addCommand(emulatorCommand)
-    .parseAsync()
-    .catch((error: Error) => {
-        console.error(`error: ${error.message}`);
-        process.exitCode = 1;
-    });
+program.parseAsync().catch((error: Error) => {
+    // A connection whose handshake hangs would keep the process alive.
+    process.stderr.write(`error: ${error.message}\n`, () => process.exit(1));
+});

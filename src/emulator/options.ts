@@ -2,15 +2,15 @@
 export interface Timings {
     /** CREATING, and with it the create operation. @default 20 */
     creatingMs: number;
-    /** WAITING_FOR_RESOURCES, under `autoGrant`. @default 130 */
+    /** WAITING_FOR_RESOURCES, under `autoGrant`. `validAfter` extends it, and `validUntil` ends it in FAILED. @default 130 */
     queuedMs: number;
-    /** PROVISIONING. @default 150 */
+    /** PROVISIONING, with nodes that have no addresses yet. @default 150 */
     provisioningMs: number;
-    /** SUSPENDING, which a forced delete also passes through. @default 50 */
+    /** SUSPENDING, after a preemption, failure, deleted node, ended run or forced delete. The nodes go at its end. @default 50 */
     suspendingMs: number;
     /** DELETING, of a request or a node. @default 50 */
     deletingMs: number;
-    /** An update of a node, or a reset. @default 50 */
+    /** An update of a node, which takes effect at its end, or a reset. @default 50 */
     updatingMs: number;
     /** From the preemption of one slice to its replacement. @default 200 */
     repairMs: number;

@@ -2,12 +2,19 @@ import { Command, Option } from "commander";
 import type { ImportOptions } from "./run";
 
 export const importCommand = new Command("import")
-    .description("print the code that adopts an existing queued resource; it changes nothing")
-    .argument("<id>", "the request's id, or its full resource name")
-    .option("--zone <zone>", "default: GOOGLE_ZONE, CLOUDSDK_COMPUTE_ZONE")
-    .option("--project <project>", "default: GOOGLE_PROJECT, GOOGLE_CLOUD_PROJECT, CLOUDSDK_CORE_PROJECT")
-    .addOption(new Option("--language <language>").choices(["typescript", "python"]).default("typescript"))
-    .option("--with-metadata", "print metadata values too, which may be secret")
+    .description("Print the code that takes over an existing queued resource. This changes nothing.")
+    .argument("<id>", "The request's id, or its full resource name.")
+    .option("--zone <zone>", "The zone. Without it: GOOGLE_ZONE or CLOUDSDK_COMPUTE_ZONE.")
+    .option(
+        "--project <project>",
+        "The project. Without it: GOOGLE_PROJECT, GOOGLE_CLOUD_PROJECT or CLOUDSDK_CORE_PROJECT.",
+    )
+    .addOption(
+        new Option("--language <language>", "The language of the code.")
+            .choices(["typescript", "python"])
+            .default("typescript"),
+    )
+    .option("--with-metadata", "Print metadata values too. They may be secret.")
     .action(async (id: string, options: ImportOptions) => {
         const { importCode } = await import("./run.js");
         process.stdout.write(await importCode(id, options));

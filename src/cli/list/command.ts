@@ -2,13 +2,13 @@ import { Command } from "commander";
 import type { ListOptions } from "./run";
 
 export const listCommand = new Command("list")
-    .description("show every queued resource of a project, whoever made it")
+    .description("Show every queued resource of a project, whoever made it.")
     .option(
         "--project <project>",
-        "default: GOOGLE_PROJECT, GOOGLE_CLOUD_PROJECT, CLOUDSDK_CORE_PROJECT, then the selected stack's gcp:project",
+        "The project. Without it: GOOGLE_PROJECT, GOOGLE_CLOUD_PROJECT or CLOUDSDK_CORE_PROJECT, or else the selected stack's gcp:project.",
     )
-    .option("--zone <zone>", "default: all zones")
-    .option("--json", "print data alone")
+    .option("--zone <zone>", "The zone. Without it: all zones.")
+    .option("--json", "Print one JSON array, and nothing else.")
     .action(async (options: ListOptions) => {
         const { runList } = await import("./run.js");
         await runList(options);

@@ -23,17 +23,20 @@ function parseWorkers(typed: string): Flags["worker"] {
 }
 
 const workerOption = (meaning: string): Option =>
-    new Option("--worker <indexes>", `an index, a list such as 1,3 or 0-3, or all (default: ${meaning})`).argParser(
+    new Option("--worker <indexes>", `An index, a list such as 1,3 or 0-3, or all. Without it: ${meaning}.`).argParser(
         parseWorkers,
     );
 
 const withAccessFlags = (name: string): Command =>
     new Command(name)
-        .option("-s, --stack <name>", "the stack (default: the selected one)")
-        .option("--user <name>", "the user to log in as")
-        .option("--identity <file>", "a private key (default: that of a Command of the TPU, or else gcloud logs in)")
-        .option("--internal-ip", "take the internal address of a worker that has an external one too")
-        .option("--iap", "connect through Identity-Aware Proxy");
+        .option("-s, --stack <name>", "The stack, if not the selected one.")
+        .option("--user <name>", "The user to log in as.")
+        .option(
+            "--identity <file>",
+            "A private key. Without it: the key of a Command on the TPU, or else gcloud logs in.",
+        )
+        .option("--internal-ip", "Use the internal address of a worker that has an external one too.")
+        .option("--iap", "Connect through Identity-Aware Proxy.");
 
 /** The help must not wait for Google's client to load. */
 const load = (): Promise<typeof import("./run.js")> => import("./run.js");
@@ -41,8 +44,8 @@ const load = (): Promise<typeof import("./run.js")> => import("./run.js");
 export const sshCommand = withAccessFlags("ssh")
     .description("Open a shell on one worker, or run a command on several.")
     .usage("[NAME] [options] [-- COMMAND]")
-    .argument("[words...]", "the TPU's name, if the stack has several; then, after --, the command")
-    .addOption(workerOption("0"))
+    .argument("[words...]", "The TPU's name, if the stack has several. After --, the command.")
+    .addOption(workerOption("worker 0"))
     .action(async (words: string[], flags: Flags, self: Command) => {
         // The parser does not say which words came after `--`.
         const command = process.argv.includes("--") ? process.argv.slice(process.argv.indexOf("--") + 1) : [];
@@ -57,9 +60,9 @@ export const sshConfigCommand = withAccessFlags("ssh-config")
 
 export const logsCommand = withAccessFlags("logs")
     .description("Print the output of a command's last run.")
-    .argument("[name]", "the Command's name, if the stack has several detached ones")
-    .addOption(workerOption("the command's first"))
-    .option("-f, --follow", "go on until the run ends")
+    .argument("[name]", "The Command's name, if the stack has several detached ones.")
+    .addOption(workerOption("the Command's first worker"))
+    .option("-f, --follow", "Go on until the run ends.")
     .action(
         async (name: string | undefined, flags: Flags) =>
             void (process.exitCode = await (await load()).logs(name, flags)),

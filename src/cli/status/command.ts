@@ -1,9 +1,9 @@
 import { Command } from "commander";
 
 export const statusCommand = new Command("status")
-    .description("show the stack's TPUs as they are now at Google; run it in the project's folder")
-    .option("-s, --stack <name>", "default: the selected stack")
-    .option("--json", "print data alone")
+    .description("Show the stack's TPUs as they are now at Google.")
+    .option("-s, --stack <name>", "The stack, if not the selected one.")
+    .option("--json", "Print one JSON array, and nothing else.")
     .action(async (options: { stack?: string; json?: boolean }) => {
         const { openStack } = await import("../stack/index.js");
         // The rest loads while `pulumi` runs.

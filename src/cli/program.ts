@@ -1,0 +1,23 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Command } from "commander";
+import { emulatorCommand } from "./emulator";
+import { importCommand } from "./import/command";
+import { keepCommand } from "./keep/command";
+import { listCommand } from "./list/command";
+import { logsCommand, sshCommand, sshConfigCommand } from "./ssh/command";
+import { statusCommand } from "./status/command";
+
+const { version } = JSON.parse(readFileSync(join(__dirname, "../../package.json"), "utf8")) as { version: string };
+
+export const program = new Command("pulumi-tpu")
+    .description("Watch, reach and keep the TPUs of a Pulumi stack. Run it in the project's folder.")
+    .version(version)
+    .addCommand(statusCommand)
+    .addCommand(listCommand)
+    .addCommand(keepCommand)
+    .addCommand(sshCommand)
+    .addCommand(sshConfigCommand)
+    .addCommand(logsCommand)
+    .addCommand(importCommand)
+    .addCommand(emulatorCommand);
