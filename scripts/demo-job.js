@@ -5,7 +5,7 @@ const { join } = require("node:path");
 const { startEmulator } = require("pulumi-tpu/emulator");
 const { openWithWorkers } = require("./lib/commandProject");
 const { onPath, root } = require("./lib/conda");
-const { DESTROY, until, UP } = require("./lib/project");
+const { until, UP } = require("./lib/project");
 const { canHaveSshd } = require("./lib/sshd");
 
 function prepare(dir) {
@@ -13,37 +13,42 @@ function prepare(dir) {
     symlinkSync(join(root, "node_modules"), join(dir, "node_modules"));
 }
 
-async function playJob(heading) {
+/** `print` gets the commands that a user would type, and what they print. */
+async function playJob(print) {
     if (!canHaveSshd() || !onPath("python3")) {
-        return heading("The training job is left out. It needs Linux, python3, and micromamba, conda or sshd on PATH");
+        return print("The training job is left out. It needs Linux, python3, and micromamba, conda or sshd on PATH");
     }
     const emulator = await startEmulator({ loopbackWorkers: true });
     const env = { PULUMI_NODEJS_TRANSPILE_ONLY: "true" };
     const { project, workers, addresses, cli, dispose } = await openWithWorkers(emulator, { env, prepare });
-    const show = async (args) => console.log((await project.ok([...args, "--suppress-progress"])).output);
+    const show = (command, output) => print(`$ ${command}\n${output.trimEnd()}\n`);
     try {
         const checkpoint = join(workers.bucket, "run.json");
-        const settings = [`checkpoint=${checkpoint}`, "steps=50", `sshUser=${workers.user}`];
+        const settings = [`checkpoint=${checkpoint}`, "steps=150", `sshUser=${workers.user}`];
         await project.ok(["config", "set-all", ...settings.flatMap((setting) => ["--plaintext", setting])]);
         await project.ok(["config", "set", "--secret", "sshKey", "--", workers.privateKey]);
 
-        heading("examples/training-job: pulumi up copies a job to four workers, and starts it");
-        await show(UP);
+        const { output } = await project.ok([...UP, "--suppress-progress"]);
+        show("pulumi up", output.match(/^.* created .*$/gm).join("\n"));
         await until(() => existsSync(checkpoint));
+        show("npx pulumi-tpu status", (await cli("status")).output);
 
-        heading("Google preempts the TPU, and pulumi up starts the job on a new one");
+        const keep = project.start([join(root, "dist/cli/index.js"), "keep", "--until-done", "--destroy"], {
+            command: process.execPath,
+        });
+        await until(() => keep.output.includes("is ACTIVE"), keep);
         for (const address of addresses()) workers.preempt(address);
         emulator.preempt(emulator.queuedResources()[0].name);
-        await show(UP);
+        await until(() => keep.output.includes("[recovered]"), keep);
+        const logs = await cli("logs");
+        const { code } = await keep.done;
 
-        heading("pulumi-tpu logs --follow: the job has resumed from its checkpoint");
-        const { output } = await cli("logs", "--follow");
-        console.log(output);
-        assert.match(output, /starts at step [1-9][^]*exited with 0/);
-
-        await project.ok(DESTROY);
-        assert.deepEqual(emulator.queuedResources(), []);
-        console.log("After pulumi destroy, the emulator holds no request.");
+        print("# The emulator preempts the TPU just after keep has started.");
+        show("npx pulumi-tpu keep --until-done --destroy", keep.output);
+        print("# In another shell, after the recovery:");
+        show("npx pulumi-tpu logs | head -1", logs.output.split("\n")[0]);
+        assert.match(logs.output, /starts at step [1-9]/);
+        assert.deepEqual([code, emulator.queuedResources()], [0, []]);
     } finally {
         await dispose();
         await emulator.close();

@@ -56,7 +56,8 @@ async function main() {
         dispose();
         await emulator.close();
     }
-    await playJob(heading);
+    heading("examples/training-job, on four local workers");
+    await playJob(console.log);
 }
 
 main().catch((error) => {

@@ -5,6 +5,16 @@ import { argumentPaths } from "./support/schemaPaths";
 
 const ROOT = join(__dirname, "..");
 const read = (file) => readFileSync(join(ROOT, file), "utf8");
+const pagesIn = (folder) =>
+    readdirSync(join(ROOT, folder), { recursive: true })
+        .filter((file) => file.endsWith(".md"))
+        .map((file) => `${folder}/${file}`);
+const anchorOf = (heading) =>
+    heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .trim()
+        .replaceAll(" ", "-");
 
 test("the reference lists every argument, with what the provider does on a change", () => {
     const rows = [...read("docs/reference.md").matchAll(/^\| `([^`]+)` \| (\w+) \|/gm)];
@@ -19,15 +29,18 @@ test("the reference lists every argument, with what the provider does on a chang
     );
 });
 
-test.each(["README.md", ...readdirSync(join(ROOT, "docs")).map((file) => `docs/${file}`)])(
-    "the links of %s lead somewhere",
-    (file) => {
-        const broken = [...read(file).matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)].filter(([, path, anchor]) => {
-            const target = path ? join(dirname(file), path) : file;
-            if (!existsSync(join(ROOT, target))) return true;
-            return anchor && !new RegExp(`^#+ ${anchor.replaceAll("-", "[ -]")}$`, "im").test(read(target));
-        });
+test.each(["README.md", ...["docs", "examples"].flatMap(pagesIn)])("the links of %s lead somewhere", (file) => {
+    const broken = [...read(file).matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)].filter(([, path, anchor]) => {
+        const target = path ? join(dirname(file), path) : file;
+        if (!existsSync(join(ROOT, target))) return true;
+        return (
+            anchor &&
+            !read(target)
+                .match(/^#+ .*/gm)
+                .map(anchorOf)
+                .includes(anchor)
+        );
+    });
 
-        expect(broken.map(([link]) => link)).toEqual([]);
-    },
-);
+    expect(broken.map(([link]) => link)).toEqual([]);
+});
