@@ -35,9 +35,9 @@ export async function destroy(task: Task): Promise<void> {
     if (isLastResort && (dependents.length > 0 || hasHooks)) {
         const errors = await world.stack.edit((state) => setFree(state, tpus));
         if (errors.length > 0) return blame(task, members, errors, judge);
-        const left = `${namesIn(dependents.map(({ urn }) => urn))} could not be destroyed, and stay in the stack.`;
+        const left = `${namesIn(dependents.map(({ urn }) => urn))} could not be destroyed.`;
         for (const { care } of dependents.length > 0 ? members : [])
-            care.giveUp(`${left} The TPU is destroyed without them. Run \`pulumi destroy\` for the rest.`);
+            care.giveUp(`${left} The TPU is destroyed all the same. Run \`pulumi destroy\` for the rest.`);
     }
 
     world.note(`Destroying ${namesIn(tpus)}, with dependents.`);

@@ -181,6 +181,8 @@ export class Pulumi implements Omit<Stack, "read"> {
                 ...this.env,
                 PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true",
                 PULUMI_CONTINUE_ON_ERROR: undefined,
+                // A run that is cut short leaves files behind, and some hold keys.
+                TMPDIR: folder,
                 PULUMI_TPU_KEEP: "true",
                 PULUMI_TPU_REPORT_FILE: reportFile,
                 [STOP_FILE_VARIABLE]: stopFile,
