@@ -50,7 +50,7 @@ const ADAPTERS = [
 ];
 
 test.each(ADAPTERS)(
-    "from $language: create, no change, edit, the command line, and kills before up and destroy",
+    "from $language: create, no change, edit, keep, and kills before up and destroy",
     async (adapter) => {
         const workers = await serve(ADDRESSES);
         const { project, emulator, states, write } = await adapter.open({ emulator: { loopbackWorkers: true } });
@@ -106,14 +106,42 @@ test.each(ADAPTERS)(
         expect(JSON.parse(status)).toMatchObject([{ name: "train", state: "ACTIVE", commands: [{ name: "job" }] }]);
         expect([logs, shell]).toEqual(["nodeId is [secret]\n", `${SECRET} copied\n`]);
 
+        const keep = startCli(project, "keep", "--json");
+        await until(() => keep.output.includes('"started"'), keep);
+        emulator.configure({ autoGrant: false });
+        workers.preempt(address());
+        emulator.preempt(emulator.queuedResources()[0].name);
+        // The heal's `up` ends while the request is queued, and a later one starts the job.
+        const isParked = () => project.tpus()[0]?.state === "WAITING_FOR_RESOURCES" && keep.output.includes('"queued"');
+        await until(isParked, keep);
+        emulator.grant(emulator.queuedResources()[0].name);
+        await until(() => keep.output.includes('"recovered"'), keep);
+        process.kill(keep.pid, "SIGTERM");
+        const events = (await keep.done).stdout
+            .trim()
+            .split("\n")
+            .map((line) => JSON.parse(line).event);
+        // Whether "unhealthy" is among them depends on when a look falls.
+        expect(events.filter((event) => event !== "unhealthy")).toEqual([
+            "started",
+            "lost",
+            "queued",
+            "recovered",
+            "ended",
+        ]);
+        expect([states(), emulator.submissions().length, await until(starts)]).toEqual([
+            ["ACTIVE"],
+            2,
+            `${SECRET} copied\n`,
+        ]);
+
         for (const secret of [SECRET, workers.privateKey.split("\n")[2]]) {
-            expect(created.output + edited.output + project.stateText()).not.toContain(secret);
+            expect(created.output + edited.output + keep.output + project.stateText()).not.toContain(secret);
         }
 
         // `destroy` finds the request of a replace that was killed.
-        emulator.configure({ autoGrant: false });
         const replacing = program({ team: "b", type: "v6e-4" }).start(UP);
-        await until(() => emulator.submissions().length === 2, replacing);
+        await until(() => emulator.submissions().length === 3, replacing);
         await project.kill(replacing);
         await project.ok(DESTROY);
         expect([states(), project.resources()]).toEqual([[], []]);
