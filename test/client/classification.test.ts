@@ -137,7 +137,7 @@ test("docs/errors.md shows the table, row by row", () => {
     const page = readFileSync(`${__dirname}/../../docs/errors.md`, "utf8");
     const tableUnder = (heading) =>
         page
-            .split(`### ${heading}\n`)[1]
+            .split(`## ${heading}\n`)[1]
             .split("\n#")[0]
             .split("\n")
             .filter((line) => line.startsWith("|"))

@@ -19,7 +19,7 @@ test("a field added to one file makes the check fail, and is then typed, compare
     const copy = mkdtempSync(join(tmpdir(), "generate-"));
     const read = (file) => readFileSync(join(copy, file), "utf8");
     try {
-        for (const path of ["src/schema", "src/resources", "scripts/generate", "docs", ".prettierrc.json"])
+        for (const path of ["src", "scripts/generate", "docs", ".prettierrc.json", "package.json"])
             cpSync(join(ROOT, path), join(copy, path), { recursive: true });
         symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
         const source = read("src/schema/nodeSchema.ts");
