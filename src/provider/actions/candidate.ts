@@ -62,6 +62,15 @@ export class Candidate {
         if (seen.request && isDead(seen)) await api.deleteRequest(seen.name, true);
     }
 
+    /** Google may make a request in spite of its refusal, and show it late. */
+    async lookAfterRefusal({ api }: Context): Promise<void> {
+        if (this.record || !this.sent?.refusal) return;
+        // The zone may be one that refuses every call.
+        const now = await observe({ api: api.limited({ attempts: 1 }) }, this.plan.name).catch(() => undefined);
+        const seen = now && ifOurs(now, this.evidence);
+        if (seen?.request) this.record = recordOf(seen);
+    }
+
     async advance(context: Context): Promise<void> {
         const { name } = this.plan;
         try {

@@ -85,6 +85,7 @@ async function run(context: Context, race: Race, known: Known): Promise<void> {
     if (found || race.due.length > 0) race.warnOfObstacles(context);
 
     const winner = await awaitWinner(context, race, known);
+    await Promise.all(race.candidates.map((candidate) => candidate.lookAfterRefusal(context)));
     race.losers.push(...race.candidates.flatMap((other) => (other !== winner && other.record) || []));
     race.candidates = [winner];
     race.plans = [winner.plan];
