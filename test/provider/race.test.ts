@@ -222,3 +222,39 @@ test("a candidate that has died is read again before its delete, as another zone
 
     expect(zones(stack)).toEqual([C, A]);
 });
+
+test.each([
+    { refusal: "a rate limit", fault: { error: errors.rateLimit(), applied: true, times: Infinity }, behaviour: {} },
+    {
+        refusal: "a failed operation",
+        fault: { error: errors.stockOut(B), via: "operation" },
+        behaviour: { failedCreateLeavesRequest: true, getLagMs: 5 * SECOND },
+    },
+])("a request that Google made in spite of $refusal is cancelled with the losers", async ({ fault, behaviour }) => {
+    const stack = new Stack({ behaviour });
+    stack.emulator.inject({ method: "CreateQueuedResource", match: B, ...fault });
+
+    const run = await stack.up(race({ zones: [A, B] }));
+
+    expect([run.error, zones(stack)]).toEqual(["", [A]]);
+});
+
+test("a first choice that is being provisioned stays when an edit makes it a fallback", async () => {
+    const stack = queue({ timings: { provisioningMs: 5 * MINUTE } });
+    const choices = (first, ...others) =>
+        race(
+            {
+                zones: [A, B],
+                onTimeout: "keep",
+                node: { ...NODE, acceleratorType: first },
+                fallbacks: others.map((acceleratorType) => ({ node: { acceleratorType } })),
+            },
+            SHORT,
+        );
+    await stack.up(choices("v6e-8", "v6e-4"));
+    stack.emulator.provision(name(B));
+
+    const run = await stack.up(choices("v6e-16", "v6e-8", "v6e-4"));
+
+    expect([run.steps.train, zones(stack)]).toEqual(["update", expect.arrayContaining([B])]);
+});

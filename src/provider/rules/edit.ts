@@ -1,5 +1,6 @@
 /** What an edit of the program means for the requests in the state. It compares inputs, not the service's echo. */
 import difference from "lodash/difference";
+import intersection from "lodash/intersection";
 import union from "lodash/union";
 import xor from "lodash/xor";
 import { idOf, projectOf, zoneOf } from "../../client/names";
@@ -32,8 +33,13 @@ export class Edit {
             zone: ((before.zone ?? before.zones) ? fresh : kept).zone,
         };
         this.plansBefore = plansFor(before, { ...kept, slots: history.slots });
-        if (before.fallbacks ?? args.fallbacks ?? history.slots)
-            this.defaults.slots = this.slotsFor(status.zone, history.slots ?? choicesOf(before));
+        if (before.fallbacks ?? args.fallbacks ?? history.slots) {
+            const [zonesBefore, zones] = [this.plansBefore, plansFor(args, this.defaults)].map((plans) =>
+                plans.map(({ name }) => zoneOf(name)),
+            );
+            const [zone = status.zone] = intersection([status.zone, ...(zonesBefore ?? [])], zones);
+            this.defaults.slots = this.slotsFor(zone, history.slots ?? choicesOf(before));
+        }
         this.plans = plansFor(args, this.defaults);
         this.adopted = history.adoptedMs > 0;
     }
