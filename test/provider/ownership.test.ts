@@ -300,6 +300,24 @@ describe("a stack leaves another stack's later request of the same name", () => 
     });
 });
 
+test.each([
+    { first: "queued", autoGrant: false },
+    { first: "running", autoGrant: true },
+])("`adopt: true` takes over a request in doubt, which has the id of a $first one", async ({ autoGrant }) => {
+    const stack = new Stack({ autoGrant, behaviour: { echoCreateTime: "never" } });
+    await stack.up(q({}, { customTimeouts: { create: "1m" } }));
+    stack.emulator.vanish("q");
+    stack.emulator.configure({ autoGrant: true });
+    await stack.createElsewhere("q", { ...node({}), spot: {} });
+    jest.advanceTimersByTime(MINUTE);
+    const before = held(stack);
+    expect((await stack.up(q())).error).toContain("keep it with `adopt: true`");
+
+    const run = await stack.up(q({ adopt: true }));
+
+    expect([run.error, held(stack), stack.outputs().state]).toEqual(["", before, "ACTIVE"]);
+});
+
 describe("a zone of a race whose read is denied once", () => {
     test.each([
         { read: "request", method: ["GetQueuedResource", "ListQueuedResources"], grantMs: 2 * MINUTE },

@@ -133,7 +133,12 @@ export class Race {
             "info",
             `${subject(name)} ${owner === "ours" ? "is left from an interrupted run, and is carried on" : "is adopted"}.`,
         );
-        if (args.adopt) Object.assign(history, { adoptedMs: Date.now(), formerTokens: tokensShown(seen) });
+        if (args.adopt)
+            Object.assign(history, {
+                adoptedMs: Date.now(),
+                formerTokens: tokensShown(seen),
+                requestShowsLabel: false,
+            });
         const changed = (sent.length > 0 ? sent : [{ name, body: request }]).flatMap((it) => changedEntryIds(it, plan));
         // The echo also shows the stack's label, and the `ssh-keys` that gcloud may have added.
         const undeclared = [entryId("metadata", "ssh-keys"), entryId("labels", STACK_LABEL)];

@@ -59,6 +59,8 @@ export async function diff(context: Context, state: State, inputs: Inputs): Prom
     const [leader] = observations;
 
     refuseIfNotOurs(observations, state, inputs);
+    // Only `adopt` gets this far. A replace could not delete what is in doubt, and an update takes it over.
+    if (decision.action === "replace" && leader.owner === "unproven") return { action: "resume" };
     if (decision.action === "replace" && !isDead(leader)) await guardReplace(context, state, inputs, decision);
     if (decision.note) context.say("info", decision.note);
     for (const warning of decision.warnings ?? []) if (warning) context.say("warning", warning);

@@ -50,6 +50,7 @@ export async function update(context: Context, state: State, inputs: Inputs): Pr
         const ended = statusOf(leader, context.scrub, status.createTime, edit.plansOf(leader.name)[1]?.body);
         return { state: { inputs, status: ended, records: [recordFor(leader)], history: { ...history, ran: true } } };
     }
+    if (leader.owner === "unproven") Object.assign(history, { ran: false, runEndMs: undefined });
     // It died since the diff. Only a replace, which a preview shows and dependents follow, may give it up.
     if (history.ran ? isDead(leader) : runningSlices(leader) > 0)
         throw joined(died(leader, context.scrub), NEXT_UP_REPLACES);
