@@ -36,6 +36,10 @@ export function judgeSuccess(world, stack, resource, run) {
     if (!isRace(settings) && settings.waitFor === "accepted") return;
     if (settings.onEnded === "keep" && !running) return;
     if (request && !isOurs && world.ledger.passesForOwn(request, stack)) return;
+    // An `up` with nothing to do reads the slices of a multislice from a list, which may not show the latest change yet.
+    const isRecent = (ms) => Date.now() - ms < world.behaviour.listLagMs;
+    const wasJustAdopted = request?.slices > 1 && request.maker === stack && isRecent(request.patchedMs);
+    if (run.steps[resource] === "same" && !isOurs && wasJustAdopted) return;
     if (!running) {
         const what = !request || isOurs ? "no running TPU" : "a TPU that is not the stack's";
         return world.violate("P1", `up succeeded with ${what}`, `${outputs.name} is ${request?.state}`);
@@ -43,9 +47,7 @@ export function judgeSuccess(world, stack, resource, run) {
     request.delivered = true;
     world.seen.add(request.accelerator === settings.accelerator ? "granted" : "fallback granted");
 
-    // An `up` with nothing to do reads the slices of a multislice from a list, which may not show the latest event yet.
-    const listMayBeStale = Date.now() - world.lastEventMs < world.behaviour.listLagMs;
-    if (run.steps[resource] === "same" && request.slices > 1 && listMayBeStale) return;
+    if (run.steps[resource] === "same" && request.slices > 1 && isRecent(world.lastEventMs)) return;
 
     const addresses = request.nodes.flatMap((node) => (node.networkEndpoints ?? []).map(({ ipAddress }) => ipAddress));
     const given = outputs.workers.map(({ internalIp }) => internalIp);

@@ -33,6 +33,7 @@ function judgeOwner(world, stack, request, verb) {
 function judgePatch(world, stack, { name, body, params }) {
     const request = world.ledger.requests().find(({ nodes }) => nodes.some((node) => node.name === name));
     if (!request) return;
+    request.patchedMs = Date.now();
     // A former owner that cannot see the adoption overwrites what the adopter declares.
     if (!judgeOwner(world, stack, request, "patched")) return void (request.mayHaveDrifted = true);
     const keys = request.nodes.find((node) => node.name === name).metadata?.["ssh-keys"];
@@ -78,7 +79,7 @@ function judgeDelete(world, stack, { name, params }, run) {
     if (!reason) return world.violate("P3", "a live request that is still wanted was deleted", request);
     world.seen.add(reason);
     if (!request.isRunning || !params.force || /^(race loser|timeout)/.test(reason)) return;
-    const previewed = run.deleting.has(request.resourceIn(stack));
+    const previewed = world.command.type === "destroy" || run.deleting.has(request.resourceIn(stack));
     const stillWaitedFor = !request.delivered && resourcesNaming(stack, name).length > 0;
     if (!previewed && !stillWaitedFor) world.violate("P4", "a running TPU was deleted with no preview", request);
 }

@@ -96,7 +96,14 @@ export class Ledger {
         const { resource } = tokensOf(stack).find(({ token }) => token === body.tpu.nodeSpec[0].node.labels[LABEL]);
         const settings = { ...stack.program[resource] };
         const idWasChosen = chosenId(settings) !== undefined;
-        this.origins.set(name, () => ({ owners: [{ stack, resource }], maker: stack, settings, idWasChosen, run }));
+        this.origins.set(name, () => ({
+            owners: [{ stack, resource }],
+            maker: stack,
+            madeFor: resource,
+            settings,
+            idWasChosen,
+            run,
+        }));
         return resource;
     }
 
@@ -137,7 +144,9 @@ export class Ledger {
     }
 
     isInAState(request) {
-        return request.owners.some(({ stack }) => resourcesNaming(stack, request.name).length > 0);
+        const stacks = request.owners.map(({ stack }) => stack);
+        if (request.maker && this.passesForOwn(request, request.maker)) stacks.push(request.maker);
+        return stacks.some((stack) => resourcesNaming(stack, request.name).length > 0);
     }
 
     shownNodes({ nodes }) {
@@ -202,7 +211,9 @@ export class Ledger {
     /** Whether no reply could tell the request from an earlier one of its name, which was the stack's. */
     looksLikeOwn(request, stack) {
         const own = [...this.all.values()].findLast(
-            (other) => other.name === request.name && (other.resourceIn(stack) || other.adopters.has(stack)),
+            (other) =>
+                other.name === request.name &&
+                (other.resourceIn(stack) || other.adopters.has(stack) || (other.maker === stack && !other.moved)),
         );
         if (!own || own === request) return false;
         const [now, before = {}] = [this.looksOf(request), this.reads.get(own) ?? own.savedLooks.get(stack)];
@@ -220,7 +231,7 @@ export class Ledger {
     /** Neither its id nor a label says whose it is. */
     isUnmarked(request) {
         // A reply that shows no label may have left it out.
-        if (request.labelled === false && request.owners.length === 0) return true;
+        if (request.labelled === false && !request.nodes.some(({ labels }) => labels?.[LABEL])) return true;
         return (request.idWasChosen || request.moved) && !this.showsLabel(request);
     }
 
@@ -235,7 +246,11 @@ export class Ledger {
     /** The other requests, past and present, of the same resource of a stack, and those that look like them. */
     siblingsOf(request, stack) {
         const resource = request.resourceIn(stack);
-        const own = [...this.all.values()].filter((other) => other.resourceIn(stack) === resource);
+        const own = [...this.all.values()].filter(
+            (other) =>
+                other.resourceIn(stack) === resource ||
+                (other.maker === stack && other.madeFor === resource && this.passesForOwn(other, stack)),
+        );
         const standsIn = (other) => own.some(({ name }) => name === other.name) && this.looksLikeOwn(other, stack);
         return [...this.all.values()].filter((other) => other !== request && (own.includes(other) || standsIn(other)));
     }
