@@ -68,7 +68,7 @@ test("an update plan and --continue-on-error leave every request in the state", 
     expectAllInState(world);
 });
 
-test("an inline program of the Automation API gets a TPU, and gives it back", async () => {
+testFrom("3.181.0", "an inline program of the Automation API gets a TPU, and gives it back", async () => {
     const { project, states, emulator } = await open();
     writeFileSync(
         join(project.dir, "inline.js"),

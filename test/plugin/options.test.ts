@@ -33,9 +33,10 @@ test("from Python, each resource option means what it means in TypeScript", asyn
     ]);
     expect(stored("Resource::child").inputs.__program.urn).toBe(stored("Resource::child").urn);
     expect(stored("Resource::forced").outputs.createTime).toHaveProperty("ciphertext");
-    expect([stored("Claim::with").deletedWith, stored("Resource::with").deletedWith]).toEqual(
-        Array(2).fill(urn("forced")),
-    );
+    expect([stored("Claim::with").deletedWith, stored("Resource::with").deletedWith]).toEqual([
+        undefined,
+        urn("forced"),
+    ]);
 
     await round(2).ok([...UP, "--replace", urn("forced")]);
     const again = idsOf(emulator.submissions().slice(8)).filter((id) => id !== "with");

@@ -42,7 +42,7 @@ function claimFaults(context: Context, args: Args, claim: ClaimFacts, plans: Pla
         if (!claim.locations.includes(locationOf(name))) return locationOf(name);
         return (args.queuedResourceId || choice) && !(name in claim.names) ? name : [];
     });
-    const fix = `With --target, name both: --target '**tpu:*::${nameIn(context.program.urn)}'.`;
+    const fix = `With --target, name both: --target '**tpu:*::${nameIn(context.program.urn)}'. If a resource that it depends on has failed, mend that first.`;
     return lacking.length > 0 ? [`The claim of this resource has not recorded ${lacking.join(", ")}. ${fix}`] : [];
 }
 

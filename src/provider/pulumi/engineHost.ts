@@ -56,7 +56,7 @@ export function engineHost(engineAddress: string, stop = new AbortController()):
 
     setInterval(() => {
         void exitIfOrphaned(engineAddress);
-        if (existsSync(config.stopFile ?? "") || takeInterrupt(engineAddress)) stop.abort();
+        if (takeInterrupt(engineAddress) || existsSync(config.stopFile ?? "")) stop.abort();
     }, WATCH_MS).unref();
 
     return {
