@@ -327,6 +327,31 @@ describe("after a kill whose pending create has been cleared, the create under w
             ["WAITING_FOR_RESOURCES"],
         ]);
     });
+
+    describe("and the create of an edited program is killed too", () => {
+        const killedAtOnce = { killAt: ({ method }) => method === "getQueuedResource" };
+
+        test("a request of another type is not carried on", async () => {
+            const { stack, grantSoon } = await cleared();
+            const program = { train: tpu(node({ acceleratorType: "v6e-16" })) };
+            await stack.up(program, killedAtOnce);
+
+            const run = await stack.up(program, grantSoon);
+
+            expect([run.error, stack.emulator.nodes()[0].acceleratorType]).toEqual(["", "v6e-16"]);
+        });
+
+        test("an external address that was turned off is taken from the node", async () => {
+            const external = (enableExternalIps) => node({ networkConfig: { enableExternalIps } });
+            const { stack, grantSoon } = await killed("queued", external(true));
+            await stack.refresh({ clearPendingCreates: true });
+            await stack.up({ train: tpu(external(false)) }, killedAtOnce);
+
+            await stack.up({ train: tpu(external(false)) }, grantSoon);
+
+            expect(stack.emulator.nodes()[0].networkConfig.enableExternalIps).toBeFalsy();
+        });
+    });
 });
 
 test("the killed replacement of an adopted request, with no label echoed, is named by destroy", async () => {

@@ -1,4 +1,5 @@
 /** The requests of one resource during a create or an update: which there are, and which may still be submitted. */
+import intersection from "lodash/intersection";
 import sortBy from "lodash/sortBy";
 import union from "lodash/union";
 import { Failure } from "../../client/failure";
@@ -122,8 +123,8 @@ export class Race {
         }
         // The echo has Google's defaults in it, so what counts is what was edited since the request was sent.
         const edited = sent.flatMap((earlier) => changedFields(earlier, plan));
-        let mismatched = differencesFromEcho(plan, request).filter((path) => edited.includes(path));
-        if (sent.length === 0) mismatched = contradictions(plan, request);
+        // The create that sent it may have been cleared from the pending ones, so a plain contradiction counts too.
+        let mismatched = union(intersection(differencesFromEcho(plan, request), edited), contradictions(plan, request));
         if (args.adopt) mismatched = adoptionFit(args, plan, request).mismatched;
         if (owner !== "ours" && mismatched.length > 0) throw adoptionMismatch(name, mismatched);
         const isSpent = isDead(seen) && runningSlices(seen) === 0 && !isFinished(args, seen, history);
@@ -139,7 +140,11 @@ export class Race {
                 formerTokens: tokensShown(seen),
                 requestShowsLabel: false,
             });
-        const changed = (sent.length > 0 ? sent : [{ name, body: request }]).flatMap((it) => changedEntryIds(it, plan));
+        const echo = { name, body: request };
+        const changed = union(
+            (sent.length > 0 ? sent : [echo]).flatMap((it) => changedEntryIds(it, plan)),
+            intersection(changedEntryIds(echo, plan), entryIds(echo), entryIds(plan)),
+        );
         // The echo also shows the stack's label, and the `ssh-keys` that gcloud may have added.
         const undeclared = [entryId("metadata", "ssh-keys"), entryId("labels", STACK_LABEL)];
         const isOurs = (id: string): boolean => !undeclared.includes(id) || entryIds(plan).includes(id);
