@@ -341,6 +341,16 @@ describe("after a kill whose pending create has been cleared, the create under w
             expect([run.error, stack.emulator.nodes()[0].acceleratorType]).toEqual(["", "v6e-16"]);
         });
 
+        test("a label that was added reaches the node", async () => {
+            const { stack, grantSoon } = await cleared();
+            const program = { train: tpu(node({ labels: { late: "1" } })) };
+            await stack.up(program, killedAtOnce);
+
+            await stack.up(program, grantSoon);
+
+            expect(stack.emulator.nodes()[0].labels.late).toBe("1");
+        });
+
         test("an external address that was turned off is taken from the node", async () => {
             const external = (enableExternalIps) => node({ networkConfig: { enableExternalIps } });
             const { stack, grantSoon } = await killed("queued", external(true));

@@ -143,7 +143,7 @@ export class Race {
         const echo = { name, body: request };
         const changed = union(
             (sent.length > 0 ? sent : [echo]).flatMap((it) => changedEntryIds(it, plan)),
-            intersection(changedEntryIds(echo, plan), entryIds(echo), entryIds(plan)),
+            intersection(changedEntryIds(echo, plan), entryIds(plan)),
         );
         // The echo also shows the stack's label, and the `ssh-keys` that gcloud may have added.
         const undeclared = [entryId("metadata", "ssh-keys"), entryId("labels", STACK_LABEL)];
