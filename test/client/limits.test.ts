@@ -8,6 +8,7 @@ import {
     drive,
     failureFrom,
     inProcess,
+    limitedFor,
     LOCATION,
     nameOf,
     SECOND,
@@ -20,10 +21,6 @@ useFakeClock();
 
 const never = () => new Promise(() => {});
 const down = () => Promise.reject(failureOf(errors.unavailable()));
-const limitedFor = (retryDelay) => ({
-    ...errors.rateLimit(),
-    details: [{ "@type": "type.googleapis.com/google.rpc.RetryInfo", retryDelay }],
-});
 const create = (api) => api.createRequest(nameOf("q"), bodyOf("q"), crypto.randomUUID());
 
 describe.each([

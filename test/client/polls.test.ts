@@ -7,6 +7,7 @@ import {
     HOUR,
     idsOf,
     inProcess,
+    limitedFor,
     LOCATION,
     MINUTE,
     nameOf,
@@ -20,10 +21,6 @@ useFakeClock();
 
 const ROUND_MS = 24 * SECOND;
 const LIST = "ListQueuedResources";
-const retryAfter = (retryDelay) => ({
-    ...errors.rateLimit(),
-    details: [{ "@type": "type.googleapis.com/google.rpc.RetryInfo", retryDelay }],
-});
 
 /** The methods that the emulator is called with while `work` runs. */
 async function callsOf(emulator, work) {
@@ -182,7 +179,7 @@ describe("a rate limit", () => {
     test("holds back other callers for as long as RetryInfo asks, even with one attempt", async () => {
         const { api, emulator } = await zoneOf(1);
         const [once, startMs] = [api.limited({ attempts: 1 }), Date.now()];
-        emulator.inject({ error: retryAfter("42.5s") });
+        emulator.inject({ error: limitedFor("42.5s") });
 
         const failure = await drive(failureFrom(once.getRequest(nameOf("q-0"))));
         await drive(once.getNode(`${LOCATION}/nodes/q-0`));
@@ -205,7 +202,7 @@ describe("a rate limit", () => {
 
     test("that asks for hours fails calls at once, and sends none", async () => {
         const { api, emulator } = await zoneOf(1);
-        emulator.inject({ error: retryAfter("7200s") });
+        emulator.inject({ error: limitedFor("7200s") });
         const get = () => failureFrom(api.getRequest(nameOf("q-0")));
         const startMs = Date.now();
 

@@ -1,4 +1,5 @@
 // The client against the emulator: in process on a fake clock, or over loopback.
+import { errors } from "../../src/emulator/errors";
 import { once } from "node:events";
 import { connect as connectTcp, createServer } from "node:net";
 import { setTimeout as realSleep } from "node:timers/promises";
@@ -120,3 +121,8 @@ export async function relayTo(target) {
     );
     return Object.assign(relay, { host: await listen(server) });
 }
+
+export const limitedFor = (retryDelay) => ({
+    ...errors.rateLimit(),
+    details: [{ "@type": "type.googleapis.com/google.rpc.RetryInfo", retryDelay }],
+});
