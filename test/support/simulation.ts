@@ -86,6 +86,7 @@ class Run {
             if (this.killed) return never;
             stack.onCall?.(call, this);
             const reply = await stack.emulator.request(wire(toHttp(call)));
+            stack.onReply?.(call, reply);
             killHere("after");
             return this.killed ? never : fromHttp(wire(reply));
         };

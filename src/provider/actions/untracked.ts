@@ -1,11 +1,11 @@
 /** Requests that the resource's state does not hold: left by an interrupted run, moved elsewhere, or never ours. */
 import type { ClaimFacts } from "../../schema/contract";
 import { untracked, unproven } from "../rules/messages";
-import { evidenceOf, ownerOf, recordOf, unanswered, type Evidence, type Owner } from "../rules/ownership";
+import { ownerOf, recordOf, unanswered, type Evidence, type Owner } from "../rules/ownership";
 import { defaultsOf, plansFor, type Plan } from "../rules/plan";
 import { isDead, isIn, isRunning, type Observation } from "../rules/readiness";
 import { isReadable } from "../rules/stack";
-import { newHistory, type State } from "../rules/state";
+import { newHistory } from "../rules/state";
 import type { Context } from "./context";
 import { remove } from "./remove";
 
@@ -18,9 +18,6 @@ export interface Untracked {
     /** What the killed creates sent under its name, as far as their inputs can be read. */
     sent: Plan[];
 }
-
-export const holds = (state: State, seen: Observation): boolean =>
-    state.records.some((record) => record.name === seen.name && ownerOf(seen, evidenceOf(state), record) === "ours");
 
 /** Pulumi lists a create that is under way as pending too, before those that were killed. */
 export async function examine(
@@ -46,13 +43,12 @@ export async function examine(
     const wasFree = claim.names[seen.name] || killed.length > 0 || !!state?.history.adoptedMs;
     const mayBeSent = wasFree ? unanswered(seen.name) : undefined;
     const record = isAccountedFor ? state.records.find(({ name }) => name === seen.name) : mayBeSent;
-    const evidence: Evidence = { claimIds: [claim.id], history };
     const others = [...context.states.values()].filter((other) => other !== state);
-    const isHeld = [...others, ...(stack?.states ?? [])].some((other) => holds(other, seen));
+    const evidence: Evidence = { claimIds: [claim.id], history, outrankedBy: [...others, ...(stack?.states ?? [])] };
     return {
         seen,
         evidence,
-        owner: isHeld ? "otherClaim" : ownerOf(seen, evidence, record),
+        owner: ownerOf(seen, evidence, record),
         isLeftOver: killed.length > 0 || state !== undefined,
         sent: killed.every(({ inputs }) => isReadable(inputs)) ? killed.map(({ plan }) => plan) : [],
     };

@@ -17,6 +17,8 @@ export interface Evidence {
     /** The resource's claim. After a rename or a move of the state, the earlier one follows. */
     claimIds: [string, ...string[]];
     history: History;
+    /** Resources of the same stack that own any request they hold, whatever label or time it shows. */
+    outrankedBy?: State[];
 }
 
 export const tokenOf = (claimId: string): string => claimId.slice(claimId.lastIndexOf("-") + 1);
@@ -42,8 +44,12 @@ export const tokensShown = (seen: Observation): string[] => tokensOn([...seen.no
 const shows = (nodes: NodeFields[], field: "labels" | "metadata"): boolean =>
     nodes.some((node) => Object.keys(node[field] ?? {}).length > 0);
 
+const holds = (state: State, seen: Observation): boolean =>
+    state.records.some((record) => record.name === seen.name && ownerOf(seen, evidenceOf(state), record) === "ours");
+
 /** `record` is what the state or this run holds under the request's name. A create that was refused leaves none. */
-export function ownerOf(seen: Observation, { claimIds, history }: Evidence, record?: RequestRecord): Owner {
+export function ownerOf(seen: Observation, evidence: Evidence, record?: RequestRecord): Owner {
+    const { claimIds, history, outrankedBy = [] } = evidence;
     const dated = compareTimes(record?.createTime, seen.request?.createTime);
     // No request goes back into the queue.
     const isYounger = !!record?.leftQueue && !!seen.request && !mayHaveNodes(seen.request);
@@ -71,6 +77,7 @@ export function ownerOf(seen: Observation, { claimIds, history }: Evidence, reco
 
     // The first row that holds decides. What Google shows counts, and what it omits proves nothing.
     const table: [boolean, Owner][] = [
+        [outrankedBy.some((state) => holds(state, seen)), "otherClaim"],
         [without(others, ...former).length > 0, "otherClaim"],
         [hasOurLabel, "ours"],
         [time === "same", "ours"],
