@@ -82,9 +82,9 @@ export class TpuApi {
     }
 
     /** For waiters, whose polls are batched. With `listed`, the answer came from a shared list and may be stale. */
-    async pollRequest(name: string): Promise<{ request?: QueuedResource; listed: boolean }> {
+    async pollRequest(name: string, options?: ReadOptions): Promise<{ request?: QueuedResource; listed: boolean }> {
         const byId = await this.shared.requests(locationOf(name)).poll([idOf(name)], 0, this.limits);
-        return { request: byId ? byId.get(idOf(name)) : await this.getRequest(name), listed: byId !== undefined };
+        return { request: byId ? byId.get(idOf(name)) : await this.getRequest(name, options), listed: byId !== undefined };
     }
 
     /** As `pollRequest`. Gives those of the nodes that exist, in the order of `ids`. */
@@ -106,7 +106,7 @@ export class TpuApi {
     }
 
     /** A list is always read whole. */
-    async listNodes(location: string, _options?: ReadOptions): Promise<Node[]> {
+    async listNodes(location: string): Promise<Node[]> {
         return (await this.shared.nodes(location).list(this.limits)).items;
     }
 

@@ -69,9 +69,9 @@ const summary = (nodes: Node[]): unknown =>
     ]);
 
 /** The next look at a request that is being waited on. It gives `last` itself if nothing has changed. */
-export async function observeAgain(reader: Reader, last: Observation): Promise<Observation> {
+export async function observeAgain(reader: Reader, last: Observation, look: Look = {}): Promise<Observation> {
     const { name } = last;
-    const { request, listed } = await reader.api.pollRequest(name);
+    const { request, listed } = await reader.api.pollRequest(name, look);
     const isSame = (now?: QueuedResource): now is QueuedResource =>
         !!now &&
         !!last.request &&
@@ -80,10 +80,10 @@ export async function observeAgain(reader: Reader, last: Observation): Promise<O
     const hasSameNodes = (nodes: Node[]): boolean => isDeepStrictEqual(summary(nodes), summary(last.nodes));
     if (isSame(request)) {
         if (stateOf(request) !== "ACTIVE") return last;
-        const { nodes } = await reader.api.pollNodes(locationOf(name), expectedNodeIds(request));
+        const { nodes } = await reader.api.pollNodes(locationOf(name), expectedNodeIds(request), look);
         if (hasSameNodes(nodesOf(request, nodes))) return last;
     }
-    const seen = await (listed ? observe(reader, name) : withNodes(reader, name, request, {}));
+    const seen = await (listed ? observe(reader, name, look) : withNodes(reader, name, request, look));
     return isSame(seen.request) && hasSameNodes(seen.nodes) ? last : seen;
 }
 

@@ -56,7 +56,8 @@ async function watchTpu(context: Context, first: Observation, onRound: () => voi
     const isLost = (): boolean => isDead(seen) || slicesHash(slicesOf(seen)) !== slicesHash(slicesOf(first));
     const round = async (limited: Context): Promise<void> => {
         onRound();
-        seen = await observeAgain(limited, seen);
+        // As JSON: the start of gRPC would hold up every connection to a worker.
+        seen = await observeAgain(limited, seen, { whole: true });
     };
     const verdict = () => ({ done: isLost(), slowestMs: 12_000, deadlineMs: Infinity }) as const;
     // The script can do without Google, so a read that fails ends only the watch.
