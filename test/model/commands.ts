@@ -50,7 +50,6 @@ export async function runCommand(world, stack, command) {
 
     stack.onCall = (call, run) => {
         if (isUp) ledger.noteAdopter(stack);
-        if (call.method === "getQueuedResource") ledger.noteRead(stack, call.name);
         judgeWatch(world, stack, run);
         if (!isWrite(call)) return;
         world.note(`  ${call.method} ${call.name.split("/locations/")[1]} ${call.params?.queuedResourceId ?? ""}`);
@@ -59,6 +58,7 @@ export async function runCommand(world, stack, command) {
         const act = stranger && timers.length < MOST_STRANGERS && strangerAfter(world, stack, stranger, call);
         if (act) timers.push(setTimeout(act, 1));
     };
+    stack.onReply = (call, reply) => ledger.noteReply(stack, call, reply);
     stack.onSettled = (resource, run) => judgeSuccess(world, stack, resource, run);
     const options = {
         target: target && targetsOf(stack, target),
@@ -74,13 +74,16 @@ export async function runCommand(world, stack, command) {
     const run = await (isUp ? stack.up(entriesOf(stack.program), options) : stack[type](options));
     timers.forEach(clearTimeout);
     endFault?.();
-    stack.onCall = undefined;
+    stack.onCall = stack.onReply = undefined;
     world.note(`  ${run.killed ? "killed" : run.error || "ok"} ${JSON.stringify([run.steps, ...run.said("warning")])}`);
 
     if (isUp) ledger.noteAdoptions(stack);
     ledger.noteEnd(stack, run);
-    for (const request of run.killed ? ledger.requests() : [])
-        request.mayHaveDrifted ||= request.nodes.some(({ name }) => patched.has(name));
+    for (const request of run.killed ? ledger.requests() : []) {
+        if (!request.nodes.some(({ name }) => patched.has(name))) continue;
+        request.mayHaveDrifted = true;
+        request.isHalfAdopted ||= request.maker !== stack && !request.moved && !ledger.isInAState(request);
+    }
     if (run.killed) world.seen.add("killed");
     judgeRun(world, stack, run, world.command);
     run.calm = world.command.calm;

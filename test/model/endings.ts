@@ -51,7 +51,7 @@ export async function destroyAll(world) {
         (unmarked.includes(request) || world.ledger.isUnmarked(request)) && names(errors.join(), request);
     // A step that fails keeps the engine from the deletes that come after it.
     if (left.some(isInDoubt)) return;
-    for (const request of left.filter(({ owners }) => owners.length > 0))
+    for (const request of left.filter(({ owners, isDisowned }) => owners.length > 0 && !isDisowned))
         world.violate("P2", "the last destroy left a request", `${request}: ${errors}`);
     if (errors.some(Boolean)) world.violate("P2", "a stack cannot be destroyed", errors);
 }

@@ -22,7 +22,8 @@ function judgeLeaks(world, stack, run, { type, fault }) {
         if (!run.isTarget("queuedResource", resource) || !run.isTarget("claim", resource)) continue;
         // A zone that cannot be read is left out with a warning.
         request.warned ||= run.said("warning").some((text) => text.includes(request.zone));
-        if (run.ok && !(fault && request.warned && type !== "destroy"))
+        request.isDisowned ||= ledger.passesForOthers(request) && names(`${run.said("warning")}`, request);
+        if (run.ok && !(fault && request.warned && type !== "destroy") && !request.isDisowned)
             world.violate(
                 "P2",
                 `${type === "destroy" ? type : "up"} succeeded and left a request outside the state`,

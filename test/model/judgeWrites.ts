@@ -50,9 +50,11 @@ function reasonToDelete(world, stack, request, run) {
     const siblings = ledger.siblingsOf(request, stack);
     const cancels = settings && (settings.onTimeout ?? (isRace(settings) ? "cancel" : "keep")) === "cancel";
     const exists = ledger.requests();
+    // A race goes on without a zone that it cannot read, and may later find an earlier run's TPU there.
+    const wasUnread = ({ zone }) => request.run?.said("warning").some((text) => text.startsWith(`${zone} is left out`));
+    const hasWon = (other) => ledger.grantedMs(other) >= request.run?.startMs || (other.isRunning && wasUnread(other));
     const reasons = {
-        "race loser deleted":
-            !request.delivered && siblings.some((other) => ledger.grantedMs(other) >= request.run?.startMs),
+        "race loser deleted": !request.delivered && siblings.some(hasWon),
         "timeout cancelled": !request.delivered && cancels && Date.now() - run.startMs >= settings.limitSeconds * 1000,
         "unwanted request deleted":
             command.type === "destroy" || run.options.replace?.includes(resource) || !request.isWantedBy(stack),

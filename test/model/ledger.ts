@@ -18,6 +18,10 @@ class Request {
     deleters = new Set();
     /** An `up` has succeeded with its addresses. */
     delivered = false;
+    /** Of its create. Google may make a request and still refuse the call outright. */
+    answer = {};
+    /** A run put its label on it, and was killed before any state had it. */
+    isHalfAdopted = false;
     nodes = [];
     /** By stack: how it looked when that stack last saved what it had read. */
     savedLooks = new Map();
@@ -60,6 +64,8 @@ export class Ledger {
     all = new Map();
     /** By name: who sent the last create. */
     origins = new Map();
+    /** By name: the `answer` to the last create. */
+    answers = new Map();
     /** By request: how it looked when the running command last read it as its own. */
     reads = new Map();
     namesRead = new Set();
@@ -96,7 +102,10 @@ export class Ledger {
         const { resource } = tokensOf(stack).find(({ token }) => token === body.tpu.nodeSpec[0].node.labels[LABEL]);
         const settings = { ...stack.program[resource] };
         const idWasChosen = chosenId(settings) !== undefined;
+        const answer = {};
+        this.answers.set(name, answer);
         this.origins.set(name, () => ({
+            answer,
             owners: [{ stack, resource }],
             maker: stack,
             madeFor: resource,
@@ -184,7 +193,13 @@ export class Ledger {
         };
     }
 
-    /** Comes before each Get of a request. */
+    /** A call that fails tells the stack nothing of a request. */
+    noteReply(stack, { method, name, params }, { status }) {
+        if (method === "getQueuedResource" && status === 200) this.noteRead(stack, name);
+        if (method === "createQueuedResource" && status >= 400 && status < 500)
+            this.answers.get(`${name}/queuedResources/${params.queuedResourceId}`).isRefusal = true;
+    }
+
     noteRead(stack, name) {
         // With `createTime`, one read tells all.
         if (this.behaviour.echoCreateTime === "always" && this.namesRead.has(name)) return;
@@ -233,6 +248,11 @@ export class Ledger {
         // A reply that shows no label may have left it out.
         if (request.labelled === false && !request.nodes.some(({ labels }) => labels?.[LABEL])) return true;
         return (request.idWasChosen || request.moved) && !this.showsLabel(request);
+    }
+
+    /** It bears no mark, and all that the stack knows says that it is someone else's. */
+    passesForOthers(request) {
+        return this.isUnmarked(request) && (request.answer.isRefusal || request.isHalfAdopted);
     }
 
     /** When it reached the state, if it ever did. */

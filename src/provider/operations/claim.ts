@@ -90,7 +90,8 @@ export async function deleteClaim(given: Context, claim: ClaimFacts): Promise<vo
         });
         if (!seen?.request) return;
         const found = await examine(context, claim, seen);
-        if (found.owner === "stranger" && claim.names[name] !== false) context.say("warning", notOurs(name));
+        const mayHaveUsedName = claim.names[name] !== false || found.isLeftOver;
+        if (found.owner === "stranger" && mayHaveUsedName) context.say("warning", notOurs(name));
         if (deletedWith && found.owner === "ours" && !found.isLeftOver)
             context.say(
                 "warning",
