@@ -58,7 +58,7 @@ module.exports = defineConfig(
             "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }],
         },
     },
-    { files: ["src/**/sdk.ts"], rules: { "no-restricted-syntax": "off" } },
+    { files: ["src/resources/sdk.ts", "src/provider/pulumi/sdk.ts"], rules: { "no-restricted-syntax": "off" } },
     layerRules,
     mayNotImport("cli", [
         {

@@ -3,9 +3,11 @@ import { isDeepStrictEqual } from "node:util";
 import mapValues from "lodash/mapValues";
 import memoize from "lodash/memoize";
 import pLimit from "p-limit";
+import type { Failure } from "../../client/failure";
 import { locationOf, nodeName } from "../../client/names";
 import { compareTimes, expectedNodeIds, nodesOf, stateOf } from "../../client/requests";
 import type { Node, QueuedResource } from "../../client/types";
+import { explained } from "../rules/messages";
 import { lessonsOf, ownerOf, type Evidence, type Owner } from "../rules/ownership";
 import { byProgress, mayHaveNodes, type Observation } from "../rules/readiness";
 import type { RequestRecord, State } from "../rules/state";
@@ -26,6 +28,9 @@ export interface Look {
 
 /** An observation in which a request that is not ours counts as none. `owner` then says whose it is. */
 export type Owned = Observation & { owner?: Exclude<Owner, "ours"> };
+
+export const unreadable = (context: Context, location: string, error: unknown): Failure =>
+    explained(error, `Could not read the requests of ${location}:`, context.scrub);
 
 async function readNodes(
     { api }: Reader,

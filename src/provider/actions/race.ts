@@ -1,15 +1,13 @@
 /** The requests of one resource during a create or an update: which there are, and which may still be submitted. */
-import intersection from "lodash/intersection";
 import sortBy from "lodash/sortBy";
 import union from "lodash/union";
 import { Failure } from "../../client/failure";
 import { locationOf, zoneOf } from "../../client/names";
-import { STACK_LABEL } from "../../schema/contract";
 import { timeMs } from "../../schema/values";
 import { namesUnder } from "../rules/claim";
-import { adoptionFit, changedFields, contradictions, differencesFromEcho } from "../rules/immutables";
-import { changedEntryIds, entryId, entryIds } from "../rules/inPlace";
-import { adoptionMismatch, explained, nameTaken, subject } from "../rules/messages";
+import { adoptionFit, leftOverMismatches } from "../rules/immutables";
+import { entryIds, leftOverEntries } from "../rules/inPlace";
+import { adoptionMismatch, nameTaken, subject } from "../rules/messages";
 import { tokensShown, type Evidence } from "../rules/ownership";
 import type { Plan } from "../rules/plan";
 import { byProgress, isDead, isGranted, runningSlices, type Observation } from "../rules/readiness";
@@ -17,7 +15,7 @@ import { isFinished, joinMs } from "../rules/settings";
 import type { Inputs, RequestRecord } from "../rules/state";
 import { Candidate } from "./candidate";
 import type { Context } from "./context";
-import { observe } from "./observe";
+import { observe, unreadable } from "./observe";
 import { allOrFail } from "./poll";
 import { cancelUntracked, examine, type Untracked } from "./untracked";
 
@@ -102,10 +100,7 @@ export class Race {
             this.obstacles.delete(location);
             return all.filter(({ request }) => request);
         } catch (error) {
-            this.obstacles.set(
-                location,
-                explained(error, `Could not read the requests of ${location}:`, context.scrub),
-            );
+            this.obstacles.set(location, unreadable(context, location, error));
             return [];
         }
     }
@@ -121,11 +116,9 @@ export class Race {
             this.obstacles.set(name, nameTaken(name, owner));
             return false;
         }
-        // The echo has Google's defaults in it, so what counts is what was edited since the request was sent.
-        const edited = sent.flatMap((earlier) => changedFields(earlier, plan));
-        // The create that sent it may have been cleared from the pending ones, so a plain contradiction counts too.
-        let mismatched = union(intersection(differencesFromEcho(plan, request), edited), contradictions(plan, request));
-        if (args.adopt) mismatched = adoptionFit(args, plan, request).mismatched;
+        const mismatched = args.adopt
+            ? adoptionFit(args, plan, request).mismatched
+            : leftOverMismatches(plan, request, sent);
         if (owner !== "ours" && mismatched.length > 0) throw adoptionMismatch(name, mismatched);
         const isSpent = isDead(seen) && runningSlices(seen) === 0 && !isFinished(args, seen, history);
         if (owner === "ours" && (mismatched.length > 0 || isSpent)) return false;
@@ -140,15 +133,8 @@ export class Race {
                 formerTokens: tokensShown(seen),
                 requestShowsLabel: false,
             });
-        const echo = { name, body: request };
-        const changed = union(
-            (sent.length > 0 ? sent : [echo]).flatMap((it) => changedEntryIds(it, plan)),
-            intersection(changedEntryIds(echo, plan), entryIds(plan)),
-        );
-        // The echo also shows the stack's label, and the `ssh-keys` that gcloud may have added.
-        const undeclared = [entryId("metadata", "ssh-keys"), entryId("labels", STACK_LABEL)];
-        const isOurs = (id: string): boolean => !undeclared.includes(id) || entryIds(plan).includes(id);
-        history.pendingEntries = union(history.pendingEntries, args.adopt ? entryIds(plan) : changed.filter(isOurs));
+        const entries = args.adopt ? entryIds(plan) : leftOverEntries(plan, request, sent);
+        history.pendingEntries = union(history.pendingEntries, entries);
         history.queuedMs = Math.min(history.queuedMs ?? Date.now(), timeMs(request.createTime) ?? Infinity);
         this.candidates.push(new Candidate(plan, this.evidence, seen));
         return true;

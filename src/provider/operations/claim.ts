@@ -6,17 +6,14 @@ import { idOf, requestName, zoneOf } from "../../client/names";
 import { CLAIM_LABEL, type ClaimFacts, type Props } from "../../schema/contract";
 import { isKnown } from "../../schema/json";
 import type { Context } from "../actions/context";
-import { observe } from "../actions/observe";
+import { observe, unreadable } from "../actions/observe";
 import { allOrFail } from "../actions/poll";
 import { cancelUntracked, examine } from "../actions/untracked";
 import { defaultsInUse, namesUnder, placesOf } from "../rules/claim";
-import { explained, joined, notOurs, situation } from "../rules/messages";
+import { joined, notOurs, situation } from "../rules/messages";
 import { tokenOf } from "../rules/ownership";
 import { deleteLimitMs, storedFacts } from "../rules/settings";
 import { claimOf, programOf } from "../rules/state";
-
-const unreadable = (context: Context, location: string, error: unknown): Failure =>
-    explained(error, `Could not read the requests of ${location}:`, context.scrub);
 
 /** For each name: whether it is free. Or why the location cannot be read. */
 function probe(context: Context, location: string, ids: string[]): Promise<[string, boolean][] | Failure> {

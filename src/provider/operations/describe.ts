@@ -1,26 +1,24 @@
-/** Requests as `status` and `list` show them. Every read is JSON, as gRPC is slow to load, and none takes long. */
-import sortBy from "lodash/sortBy";
-import sumBy from "lodash/sumBy";
+/** The reads of `status` and `list`. Every read is JSON, as gRPC is slow to load, and none takes long. */
 import uniqBy from "lodash/uniqBy";
 import type { TpuApi } from "../../client/api";
 import type { Config } from "../../client/config";
 import type { Identity } from "../../client/credentials";
 import { Failure } from "../../client/failure";
-import { idOf, locationName, projectOf, zoneOf } from "../../client/names";
-import { specsOf, stateOf, tierOf } from "../../client/requests";
-import type { Node, QueuedResource, RequestBody } from "../../client/types";
-import { acceleratorOf, acceleratorTypeOf } from "../../client/workers";
+import { idOf, locationName } from "../../client/names";
+import { specsOf } from "../../client/requests";
+import type { QueuedResource } from "../../client/types";
 import { STACK_LABEL, type ClaimFacts, type Props } from "../../schema/contract";
-import type { RequestStatus } from "../../schema/outputs";
 import { observe } from "../actions/observe";
 import { namesUnder } from "../rules/claim";
-import { couldNot, died, explained, situation, subject } from "../rules/messages";
-import { evidenceOf, ownerOf, unanswered, type Evidence, type Owner } from "../rules/ownership";
+import { describeAbsent, describeLive, summaryOf } from "../rules/description";
+import type { Description, Place, RequestSummary } from "../rules/description";
+import { couldNot, explained, subject } from "../rules/messages";
+import { evidenceOf, ownerOf, unanswered, type Owner } from "../rules/ownership";
 import { defaultsOf, plansFor } from "../rules/plan";
-import { byProgress, isDead, isGranted, isIn, isNodeUsable, type Observation } from "../rules/readiness";
-import { scrubber } from "../rules/secrets";
-import { checkStamp, claimOf, newHistory, openState, programOf, type RequestRecord } from "../rules/state";
-import { statusOf } from "../rules/status";
+import { byProgress, type Observation } from "../rules/readiness";
+import { checkStamp, claimOf, newHistory, openState, programOf } from "../rules/state";
+
+export type { Description, RequestSummary };
 
 const ANSWER_LIMIT_MS = 8000;
 const ATTEMPTS = 3;
@@ -28,39 +26,6 @@ const ATTEMPTS = 3;
 export interface Google {
     apiFor: (identity: Identity) => TpuApi;
     config: Config;
-}
-
-/** What a request alone tells. */
-export interface RequestSummary {
-    id: string;
-    zone: string;
-    state: string;
-    acceleratorType: string;
-    tier: string;
-    createTime: string;
-    /** Of all slices. */
-    chips: number;
-}
-
-export interface Maintenance {
-    type?: string;
-    maintenanceStatus?: string;
-    windowStartTime?: string;
-}
-
-/** One request of a stack's TPU. Beside Google's states it may be DELETED, TAKEN or UNREADABLE. */
-export interface Description extends RequestSummary {
-    /** The request's full name. */
-    name: string;
-    project: string;
-    nodes: RequestStatus["nodes"];
-    health?: string;
-    maintenance?: Maintenance;
-    /** Since when it has waited, or run. */
-    waitingSince?: string;
-    runningSince?: string;
-    /** What the fields cannot say, in sentences. */
-    notes: string[];
 }
 
 /** What a stack's state holds of one TPU, with its secrets still encrypted. */
@@ -73,19 +38,6 @@ export interface StoredTpu {
     isPending: boolean;
 }
 
-/** A name under which the TPU has a request, or may. */
-interface Place {
-    name: string;
-    /** The stored outputs that tell of it. */
-    source: Props;
-    evidence: Evidence;
-    record?: RequestRecord;
-    /** The state holds the request. Otherwise only the claim knows the name. */
-    isHeld: boolean;
-    /** What the state says was asked for. */
-    asked?: RequestBody;
-}
-
 const OWNER_NOTES: Record<Exclude<Owner, "ours">, string> = {
     otherClaim: "now belongs to another stack or resource, which has adopted it.",
     stranger: "is not the request that this stack made. That one is gone, and someone else has used its id.",
@@ -93,77 +45,6 @@ const OWNER_NOTES: Record<Exclude<Owner, "ours">, string> = {
 };
 
 const briefly = (api: TpuApi): TpuApi => api.limited({ deadlineMs: Date.now() + ANSWER_LIMIT_MS, attempts: ATTEMPTS });
-
-function summaryOf(request: QueuedResource): RequestSummary {
-    const specs = specsOf(request);
-    return {
-        id: idOf(request.name),
-        zone: zoneOf(request.name),
-        state: stateOf(request),
-        acceleratorType: acceleratorTypeOf(specs[0]?.node ?? {}),
-        tier: tierOf(request),
-        createTime: request.createTime ?? "",
-        chips: sumBy(specs, ({ node = {}, nodeId, multiNodeParams }) => {
-            const slices = nodeId ? 1 : (multiNodeParams?.nodeCount ?? 1);
-            return acceleratorTypeOf(node) ? acceleratorOf(node).chips * slices : 0;
-        }),
-    };
-}
-
-/** That of the worst node. A node that is not READY may go on reporting that it is healthy. */
-function healthOf(nodes: Node[]): string | undefined {
-    const worst = nodes.find((node) => !isNodeUsable(node));
-    if (worst) return String(worst.state === "READY" ? worst.health : (worst.state ?? "UNKNOWN"));
-    return nodes.some(({ health }) => health === "HEALTHY") ? "HEALTHY" : undefined;
-}
-
-function maintenanceOf(nodes: (Node & { upcomingMaintenance?: Maintenance })[]): Maintenance | undefined {
-    const all = nodes.flatMap(({ upcomingMaintenance = {} }) =>
-        Object.keys(upcomingMaintenance).length > 0 ? [upcomingMaintenance] : [],
-    );
-    return sortBy(all, ({ windowStartTime = "" }) => Date.parse(windowStartTime))[0];
-}
-
-/** Google's texts may quote a secret, and one that is still encrypted cannot be masked. */
-const scrubberOf = (source: Props): ((text: string) => string) =>
-    programOf(source).secretPaths?.length
-        ? () => "a message that is withheld, as it may quote a secret."
-        : scrubber(source);
-
-function describeLive(seen: Required<Observation>, { source, evidence }: Place): Description {
-    const { name, request, nodes } = seen;
-    const status = statusOf(seen, String);
-    const isActive = stateOf(request) === "ACTIVE";
-    const isRunning = isActive && isGranted(seen);
-    const { queuedMs } = evidence.history;
-    const submitted = request.createTime || (queuedMs ? new Date(queuedMs).toISOString() : undefined);
-    const trouble =
-        !isActive && isIn(seen, "failed", "suspending", "ended")
-            ? died(seen, scrubberOf(source)).message
-            : situation(seen);
-    return {
-        ...summaryOf(request),
-        name,
-        project: projectOf(name),
-        createTime: status.createTime,
-        nodes: isDead(seen) && !isIn(seen, "failed") ? [] : status.nodes,
-        health: isActive ? healthOf(nodes) : undefined,
-        maintenance: maintenanceOf(nodes),
-        waitingSince: isActive || isDead(seen) ? undefined : submitted,
-        runningSince: isRunning ? nodes.flatMap(({ createTime }) => createTime ?? []).sort()[0] : undefined,
-        notes: isDead(seen) || (isActive && !isIn(seen, "ready")) ? [trouble] : [],
-    };
-}
-
-const describeAbsent = ({ name, record, isHeld, asked }: Place, state: string, note: string): Description => ({
-    ...summaryOf({ ...asked, name, createTime: record?.createTime }),
-    ...(!isHeld && { id: "", tier: "" }),
-    name,
-    project: projectOf(name),
-    state,
-    nodes: [],
-    notes: [note],
-});
 
 function heldPlaces(source: Props): Place[] {
     const state = openState(source);

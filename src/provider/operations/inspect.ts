@@ -1,5 +1,4 @@
 /** The provider as the command line and `getQueuedResource` see it, from outside a Pulumi step. It changes nothing. */
-import { isDeepStrictEqual } from "node:util";
 import attempt from "lodash/attempt";
 import memoize from "lodash/memoize";
 import omit from "lodash/omit";
@@ -27,7 +26,7 @@ import { hasAllNodes, isDead, isIn, type Observation } from "../rules/readiness"
 import { scrubber } from "../rules/secrets";
 import { hasWindowClosed, nextFallbackMs } from "../rules/settings";
 import { checkStamp, openState } from "../rules/state";
-import { statusOf } from "../rules/status";
+import { hasNewAddresses, statusOf } from "../rules/status";
 import { refuseIfNotOurs } from "./diff";
 
 export * from "./describe";
@@ -144,13 +143,12 @@ export class Inspector {
         const isUnfinished = action === "resume" || (action === "update" && !ran);
         const isWaitOver = ran ? hasAllNodes(seen) : phase === "ready";
         const dead = all.find((candidate) => isIn(candidate, "failed", "ended"));
-        const addresses = ({ nodes }: RequestStatus): unknown => nodes.map(({ id, workers }) => [id, workers]);
         const needs: [TpuReport["need"], boolean][] = [
             ["replace", phase === "lost" && action === "replace"],
             ["resume", isUnfinished && (isWaitOver || phase === "finished")],
             ["requeue", !ran && phase !== "finished" && !!dead],
             ["requeue", (nextFallbackMs(state) ?? Infinity) <= Date.now() && !isDead(seen)],
-            ["refresh", phase === "ready" && !isDeepStrictEqual(addresses(status), addresses(now))],
+            ["refresh", phase === "ready" && hasNewAddresses(status, seen)],
         ];
         const failure = dead && !ran ? died(dead, scrub) : undefined;
         return {

@@ -4,7 +4,6 @@ import difference from "lodash/difference";
 import { zoneOf } from "../../client/names";
 import { compareTimes } from "../../client/requests";
 import { isKnown } from "../../schema/json";
-import type { RequestStatus } from "../../schema/outputs";
 import type { Args } from "../../schema/schema";
 import { whatIsKnown } from "../../schema/unknowns";
 import { Edit } from "./edit";
@@ -15,7 +14,7 @@ import { hasAllNodes, isDead, isGranted, isIn, runningSlices, type Observation }
 import { secretValues } from "./secrets";
 import { isFinished, queueLimitMs, settingsOf, storedFacts } from "./settings";
 import type { Inputs, State } from "./state";
-import { statusOf } from "./status";
+import { hasNewAddresses } from "./status";
 
 export interface Decision {
     /** `"update"` is called for by the inputs, and `"resume"` by the state alone. */
@@ -41,21 +40,15 @@ const steering = (args: Args, { program }: Inputs): unknown => [
 
 const delays = (args: Args): number[] => choicesOf(args).map((choice) => delayMs(args, choice));
 
-const addresses = ({ nodes }: RequestStatus): unknown => nodes.map(({ id, workers }) => [id, workers]);
-
 /** Refresh erases the recorded errors, so what is left to do must follow from the state and the service. */
-export function isUnfinished({ status, records, history }: State, leader: Observation, args: Args): boolean {
+function isUnfinished({ status, records, history }: State, leader: Observation, args: Args): boolean {
     if (records.length > 1 || leader.name !== status.name) return true;
     if (isDead(leader) || (history.ran && isIn(leader, "unusable"))) return false;
     if (records[0]?.unanswered || compareTimes(records[0]?.createTime, leader.request?.createTime) === "different")
         return true;
     if (hasAllNodes(leader) && history.pendingEntries.length > 0) return true;
     if (settingsOf(args).waitFor === "accepted") return false;
-    return (
-        !hasAllNodes(leader) ||
-        !history.ran ||
-        !isDeepStrictEqual(addresses(status), addresses(statusOf(leader, String)))
-    );
+    return !hasAllNodes(leader) || !history.ran || hasNewAddresses(status, leader);
 }
 
 /** The first observation is of the request that counts: the one that ran, or else the nearest to running. */

@@ -1,6 +1,6 @@
 /** What an edit of the program means for the requests in the state. It compares inputs, not the service's echo. */
 import difference from "lodash/difference";
-import intersection from "lodash/intersection";
+import intersectionBy from "lodash/intersectionBy";
 import union from "lodash/union";
 import xor from "lodash/xor";
 import { idOf, projectOf, zoneOf } from "../../client/names";
@@ -9,7 +9,7 @@ import type { Args } from "../../schema/schema";
 import { choicesOf, withoutSlot } from "./fallbacks";
 import { adoptionFit, changedFields } from "./immutables";
 import { changedEntryIds, entryIds } from "./inPlace";
-import { defaultsOf, plansFor, type Defaults, type Plan } from "./plan";
+import { defaultsOf, plansFor, zoneEntries, type Defaults, type Plan } from "./plan";
 import type { Observation } from "./readiness";
 import type { State } from "./state";
 
@@ -34,10 +34,8 @@ export class Edit {
         };
         this.plansBefore = plansFor(before, { ...kept, slots: history.slots });
         if (before.fallbacks ?? args.fallbacks ?? history.slots) {
-            const [zonesBefore, zones] = [this.plansBefore, plansFor(args, this.defaults)].map((plans) =>
-                plans.map(({ name }) => zoneOf(name)),
-            );
-            const [zone = status.zone] = intersection([status.zone, ...(zonesBefore ?? [])], zones);
+            const zones = [{ zone: status.zone }, ...zoneEntries(before, kept)];
+            const [{ zone } = status] = intersectionBy(zones, zoneEntries(args, this.defaults), "zone");
             this.defaults.slots = this.slotsFor(zone, history.slots ?? choicesOf(before));
         }
         this.plans = plansFor(args, this.defaults);

@@ -97,10 +97,16 @@ export function differencesFromEcho(plan: Plan, live: QueuedResource): string[] 
 /** Google fills these in, adds to them, or writes the project's number into them. */
 const REWRITTEN = /^(reservationName|provisioningModel|node\.(serviceAccount\.scope|schedulingConfig\.\w+))$/;
 
-/** The differences that cannot be Google's doing: both sides give a value, or it is the tier. */
-export function contradictions(plan: Plan, live: QueuedResource): string[] {
+/**
+ * Holds a plan against a request that an interrupted run left. The echo has Google's defaults in it, so a difference
+ * counts only if it was edited since the request was `sent`, or cannot be Google's doing: both sides give a value, or it
+ * is the tier. What was sent is unknown once the pending creates are cleared.
+ */
+export function leftOverMismatches(plan: Plan, live: QueuedResource, sent: Plan[]): string[] {
+    const edited = sent.flatMap((earlier) => changedFields(earlier, plan));
     const sides = [plan, { name: plan.name, body: live }].map(immutablesOf);
     const isCertain = (path: string): boolean =>
+        edited.includes(path) ||
         ["spot", "bestEffort", "guaranteed", "multiNodeParams"].includes(path) ||
         (sides.every((side) => path in side) && !REWRITTEN.test(path));
     return differencesFromEcho(plan, live).filter(isCertain);

@@ -4,10 +4,13 @@
  */
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import difference from "lodash/difference";
+import intersection from "lodash/intersection";
+import union from "lodash/union";
 import { idOf, zoneOf } from "../../client/names";
 import { nodeIdsOf, specsOf } from "../../client/requests";
-import type { AttachedDisk, Node, NodeFields } from "../../client/types";
-import { CLAIM_LABEL } from "../../schema/contract";
+import type { AttachedDisk, Node, NodeFields, QueuedResource } from "../../client/types";
+import { CLAIM_LABEL, STACK_LABEL } from "../../schema/contract";
 import { withoutHost } from "../../schema/values";
 import type { Plan } from "./plan";
 
@@ -96,6 +99,15 @@ export function changedEntryIds(before: Plan, after: Plan): string[] {
             return changed.flatMap((key) => [entryId(path, key), ...(b.has(key) ? [] : [removalId(path)])]);
         });
     });
+}
+
+/** The entries to patch on a request that an interrupted run left: those edited since it was `sent`, or not in its echo. */
+export function leftOverEntries(plan: Plan, live: QueuedResource, sent: Plan[]): string[] {
+    const [echo, declared] = [{ name: plan.name, body: live }, entryIds(plan)];
+    const edited = (sent.length > 0 ? sent : [echo]).flatMap((earlier) => changedEntryIds(earlier, plan));
+    // The echo also shows the stack's label, and the `ssh-keys` that gcloud may have added.
+    const added = difference([entryId("metadata", "ssh-keys"), entryId("labels", STACK_LABEL)], declared);
+    return difference(union(edited, intersection(changedEntryIds(echo, plan), declared)), added);
 }
 
 /**

@@ -60,13 +60,15 @@ function diskPath(disk: string, project: string, zone: string): string {
     return `projects/${project}/${disk.startsWith("zones/") ? disk : `zones/${zone}/disks/${disk}`}`;
 }
 
-/** In order of preference: by choice, then by zone. */
-export function plansFor(args: Args, defaults: Defaults): Plan[] {
-    const entries = args.zones ?? [{ zone: args.zone ?? defaults.zone }];
-    return choicesOf(args).flatMap((choice) => entries.map((entry) => planFor(args, defaults, entry, choice)));
-}
+type ZoneEntry = NonNullable<Args["zones"]>[number];
 
-function planFor(args: Args, defaults: Defaults, entry: NonNullable<Args["zones"]>[number], choice: number): Plan {
+export const zoneEntries = (args: Args, { zone }: Defaults): ZoneEntry[] => args.zones ?? [{ zone: args.zone ?? zone }];
+
+/** In order of preference: by choice, then by zone. */
+export const plansFor = (args: Args, defaults: Defaults): Plan[] =>
+    choicesOf(args).flatMap((choice) => zoneEntries(args, defaults).map((it) => planFor(args, defaults, it, choice)));
+
+function planFor(args: Args, defaults: Defaults, entry: ZoneEntry, choice: number): Plan {
     const project = args.project ?? defaults.project;
     const parent = locationName(project, entry.zone);
     const inSlot = (id: string): string => withSlot(id, defaults.slots?.[choice] ?? choice);

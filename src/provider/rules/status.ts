@@ -1,4 +1,5 @@
 /** The outputs that an observation gives. */
+import { isDeepStrictEqual } from "node:util";
 import { toStatus } from "../../client/failure";
 import { idOf, projectOf, zoneOf } from "../../client/names";
 import { compareTimes, isSet, specsOf, stateOf, tierOf } from "../../client/requests";
@@ -47,3 +48,8 @@ export function statusOf(
         workers: slices.flatMap(({ workers }) => workers),
     });
 }
+
+const addresses = ({ nodes }: RequestStatus): unknown => nodes.map(({ id, workers }) => [id, workers]);
+
+export const hasNewAddresses = (stored: RequestStatus, seen: Observation): boolean =>
+    !isDeepStrictEqual(addresses(stored), addresses(statusOf(seen, String)));
