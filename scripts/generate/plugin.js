@@ -119,8 +119,9 @@ const resources = {
         changes: CHANGES,
         echoed: queuedResource.args.fields,
         description:
-            "A request for Cloud TPUs. `pulumi up` waits until it is granted and every worker's address is known, " +
-            "and replaces it once it has been preempted or has failed. A wait that is cut short keeps its place.",
+            "A request for Cloud TPUs. `pulumi up` waits until the request is granted and every worker's address is " +
+            "known, and replaces a request that has been preempted or has failed. If the wait is cut short, the request " +
+            "keeps its place in the queue.",
     }),
     [TYPES.plugin.command]: resource({
         ...command,

@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError } from "commander";
 
 const ANSWER_TIMEOUT_MS = 10_000;
-const START_ONE = "Start one with `pulumi-tpu emulator`, and export the address that it prints.";
+const START_ONE = "Start an emulator with `pulumi-tpu emulator`, and export the address that it prints.";
 
 const numberUpTo =
     (most: number) =>
@@ -78,7 +78,7 @@ const steering = (control: string, done: string): Command =>
 
 export const emulatorCommand: Command = new Command("emulator")
     .description("Serve the TPU API on 127.0.0.1. The subcommands steer the emulator at TPU_EMULATOR_HOST.")
-    .option("--port <number>", "The port. 0 takes a free one.", numberUpTo(65_535), 8470)
+    .option("--port <number>", "The port, or 0 for any free port.", numberUpTo(65_535), 8470)
     .option("--manual", "Leave requests in the queue until `emulator grant`.")
     .option("--loopback-workers", "Give workers addresses in 127.0.0.0/8.")
     .allowExcessArguments()

@@ -77,7 +77,7 @@ export class Caller {
 
     /** It tells what had gone wrong until the deadline or the stop, if anything had. */
     private cutShort({ signal }: Limits, last: Failure | undefined): Failure {
-        const cause = signal?.aborted ? "a stop" : "its time limit";
+        const cause = signal?.aborted ? "an interruption" : "its time limit";
         const status = {
             code: codeOf(signal?.aborted ? "CANCELLED" : "DEADLINE_EXCEEDED"),
             message: `The call was ended by ${cause}.${last ? ` The last error was ${last.message}` : ""}`,

@@ -7,22 +7,25 @@ export const ADVICE = {
     unavailable: "Google could not be reached. Check the network, and try again.",
     internal: "This is a fault on Google's side, and often passes. Try again.",
     rateLimit: "The project has hit a rate limit. Try again in a minute; PULUMI_TPU_POLL_SCALE=2 halves the polling.",
-    quota: "The project is out of quota. Free some, ask Google for more, or use another zone.",
+    quota: "The project is out of quota. Delete requests that you do not need, ask Google for more quota, or use another zone.",
     zeroQuota:
         "The project has none of this quota, so neither waiting nor deleting TPUs helps. " +
-        "Ask Google for some, or use a zone, a TPU type or a tier for which the project has quota.",
-    capacity: "The zone has no capacity for this TPU now. Try again later, or queue in several with `zones`.",
-    preempted: "Google took the TPU back. The arguments are not at fault: ask for it again.",
-    expired: "Its `queueingPolicy` ran out before there was capacity. Allow more time, or queue in several `zones`.",
-    reservation: "The reservation cannot hold this request. Check its name, its size and what else uses it.",
+        "Ask Google for quota, or use a zone, a TPU type or a tier for which the project has quota.",
+    capacity: "The zone has no capacity for this TPU now. Try again later, or queue in several zones with `zones`.",
+    preempted: "Google took the TPU back. The arguments are not at fault. Run `pulumi up` to ask for another TPU.",
+    expired:
+        "The request's `queueingPolicy` ran out before there was capacity. Allow more time, or queue in several `zones`.",
+    reservation:
+        "The reservation cannot hold this request. Check the reservation's name and size, and what else uses it.",
     permission: "Check the project and zone, that the TPU API is enabled, and that the caller has roles/tpu.admin.",
     login:
         "Log in with `gcloud auth application-default login`, or set GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN. " +
         "To work without Google, set TPU_EMULATOR_HOST.",
     invalid: "Google refuses the request as it is. Correct the arguments.",
     notFound: "Check the project, the zone and the name that the message gives.",
-    exists: "The name is taken. Choose another, or delete what holds it.",
-    wrongState: "Google refuses this in the present state. Try again once the state has changed.",
+    exists: "The name is taken. Choose another name, or delete the request or node that has it.",
+    wrongState:
+        "Google refuses this call in the present state of the request or node. Try again once the state has changed.",
     other: "",
 };
 
@@ -87,7 +90,7 @@ export const ROWS: Row[] = [
     {
         phrases: ["IN_USE_ADDRESSES"],
         kind: "quota",
-        advice: "The project is out of quota for external addresses, of which each worker takes one. Ask Google for more, or turn off `enableExternalIps`.",
+        advice: "The project is out of quota for external addresses, of which each worker takes one. Ask Google for more quota, or turn off `enableExternalIps`.",
         source: QUICKSTART,
     },
     { codes: EXHAUSTED, phrases: ["quota"], kind: "quota", source: `${MARIN}/pull/1612` },
@@ -161,8 +164,8 @@ function fits({ reason, detail, codes, phrases }: Row, status: Status): boolean 
 
 /** What else helps, by the quota's name. The first that fits counts. */
 const QUOTA_HINTS: [RegExp, string][] = [
-    [/^QueuedResource/i, "It counts requests, FAILED and SUSPENDED ones too, and not chips."],
-    [/^TPU.*Preemptible/i, "It is the quota for spot and flex-start TPUs; on-demand TPUs have another."],
+    [/^QueuedResource/i, "This quota counts requests, FAILED and SUSPENDED ones too, and not chips."],
+    [/^TPU.*Preemptible/i, "This is the quota for spot and flex-start TPUs; on-demand TPUs have a separate quota."],
     [/^TPU/i, "Spot TPUs have a quota of their own, which `spot: true` uses."],
 ];
 

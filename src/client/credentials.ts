@@ -31,13 +31,16 @@ function readKey(jsonOrPath: string): JWTInput {
         const text = jsonOrPath.trim();
         return JSON.parse(text.startsWith("{") ? text : new TextDecoder().decode(readFileSync(text))) as JWTInput;
     } catch {
-        throw new Error("GOOGLE_CREDENTIALS holds neither a JSON key nor the path of a readable one");
+        throw new Error("GOOGLE_CREDENTIALS holds neither a JSON key nor the path of a readable key file.");
     }
 }
 
 async function sourceClient({ accessToken: token, key }: Config["credentials"]): Promise<AuthClient> {
     // gRPC would quote a header that it cannot send.
-    if (token && /[^!-~]/.test(token)) throw new Error("GOOGLE_OAUTH_ACCESS_TOKEN holds more than a token");
+    if (token && /[^!-~]/.test(token))
+        throw new Error(
+            "GOOGLE_OAUTH_ACCESS_TOKEN holds more than a token. Set it to the token alone, with no spaces or line breaks.",
+        );
     if (token) return new OAuth2Client({ credentials: { access_token: token } });
     // Without a project id the library would look for one, by running gcloud and asking the metadata server.
     const auth = new GoogleAuth({ scopes: SCOPES, projectId: "-", credentials: key ? readKey(key) : undefined });
@@ -54,7 +57,9 @@ async function authClient(
     const { credentials } = config;
     const given = { GOOGLE_OAUTH_ACCESS_TOKEN: credentials.accessToken, GOOGLE_CREDENTIALS: credentials.key };
     if (identity.variable && !given[identity.variable]) {
-        throw new Error(`The stack's config names its own gcp: credentials, but ${identity.variable} is not set`);
+        throw new Error(
+            `The stack's configuration sets gcp:credentials or gcp:accessToken, but ${identity.variable} is not set. Export that variable with the same value.`,
+        );
     }
     const targetPrincipal = identity.impersonate ?? credentials.impersonate;
     const source = await sourceClient(credentials);

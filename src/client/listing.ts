@@ -27,7 +27,7 @@ export interface Listing<T> {
 export class EndlessList extends Failure {
     constructor(method: Method, location: string, fault: string) {
         super("other", `The list of ${collectionOf(method)} in ${location} does not end: ${fault}.`, {
-            advice: "This is a fault of the service, or of a proxy in front of it. Try again later.",
+            advice: "This is a fault of Google's API, or of a proxy in front of it. Try again later.",
         });
     }
 }

@@ -10,7 +10,7 @@ const gcp = (key: string): string | undefined => pulumi.runtime.getConfig(`gcp:$
 function plainGcp(key: string): string | undefined {
     if (!isConfigSecret(`gcp:${key}`)) return gcp(key);
     throw new pulumi.RunError(
-        `gcp:${key} is a secret, but pulumi-tpu would show it in state and logs. Set it again without --secret.`,
+        `gcp:${key} is a secret, but pulumi-tpu would show its value in state and logs. Run \`pulumi config set gcp:${key} VALUE\` without --secret.`,
     );
 }
 

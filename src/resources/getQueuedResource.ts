@@ -7,18 +7,18 @@ import { configuredIdentity, defaultOf } from "./config";
 import type { Optional } from "./inputTypes";
 
 export interface GetQueuedResourceArgs {
-    /** Defaults as for `QueuedResource`. */
+    /** The request's project. The default is that of `QueuedResource`: `gcp:project`, then the environment. */
     project?: string;
-    /** Defaults as for `QueuedResource`. */
+    /** The request's zone. The default is that of `QueuedResource`: `gcp:zone`, then the environment. */
     zone?: string;
     /** The request's id. */
     queuedResourceId: string;
 }
 
 export interface GetQueuedResourceOutputArgs {
-    /** Defaults as for `QueuedResource`. */
+    /** The request's project. The default is that of `QueuedResource`: `gcp:project`, then the environment. */
     project?: Optional<string>;
-    /** Defaults as for `QueuedResource`. */
+    /** The request's zone. The default is that of `QueuedResource`: `gcp:zone`, then the environment. */
     zone?: Optional<string>;
     /** The request's id. */
     queuedResourceId: pulumi.Input<string>;
@@ -31,7 +31,7 @@ const inspectorFor = memoize((_emulatorHost?: string): Inspector => {
     return new Inspector(readConfig());
 });
 
-/** Looks up a request as it is now, without managing it or waiting for it. Fails if there is none. */
+/** Looks up a request as it is now, without managing it or waiting for it. Fails if the request does not exist. */
 export async function getQueuedResource(args: GetQueuedResourceArgs): Promise<RequestStatus> {
     const project = args.project || defaultOf("project") || undefined;
     const zone = args.zone || defaultOf("zone") || undefined;

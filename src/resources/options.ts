@@ -22,13 +22,13 @@ export function optionFaults(opts: pulumi.CustomResourceOptions): string[] {
         opts.id !== undefined &&
             "The option `id` does not work for this resource. Look a request up with `getQueuedResource`.",
         opts.provider !== undefined &&
-            "The option `provider` does not apply: this resource brings its own. Set `project`, `zone` and `impersonateServiceAccount` as arguments.",
+            "The option `provider` does not apply: this resource brings its own provider. Set `project`, `zone` and `impersonateServiceAccount` as arguments.",
         opts.deleteBeforeReplace === false &&
             "`deleteBeforeReplace: false` cannot work, as the old request holds the name, the quota and the disks. " +
-                "To overlap two TPUs, declare a second, then remove the first.",
+                "To overlap two TPUs, declare a second TPU, then remove the first.",
         opts.hooks?.onError?.length &&
             isForPlugin() &&
-            "An `onError` hook cannot be used here: at its hundredth retry Pulumi damages the stack's state. `pulumi-tpu keep` retries without limit.",
+            "An `onError` hook cannot be used here: at its hundredth retry Pulumi damages the stack's state. Take the hook out, and run `pulumi-tpu keep`, which retries without limit.",
         opts.aliases?.some(isOfOtherType) && `An alias of another type would make Pulumi delete the TPU. ${ADOPT}`,
     ].filter((fault) => typeof fault === "string");
 }

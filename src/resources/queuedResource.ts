@@ -30,8 +30,9 @@ function refuseEarly(name: string, args: Props, opts: pulumi.CustomResourceOptio
 }
 
 /**
- * A request for Cloud TPUs. `pulumi up` waits until it is granted and every worker's address is known, and replaces
- * it once it has been preempted or has failed. A wait that is cut short keeps its place for the next `pulumi up`.
+ * A request for Cloud TPUs. `pulumi up` waits until the request is granted and every worker's address is known, and
+ * replaces a request that has been preempted or has failed. If the wait is cut short, the request keeps its place in the
+ * queue for the next `pulumi up`.
  *
  * @example
  * const train = new tpu.QueuedResource("train", {
@@ -81,7 +82,7 @@ export class QueuedResource extends QueuedResourceProperties {
         if (inputs.waitFor !== "accepted") countWaiter();
         if (opts.parent?.getProvider("gcp:tpu:Any") && inputs.project === undefined) {
             void pulumi.log.warn(
-                "The parent's gcp provider lends this resource neither its project nor its credentials. Set `project`.",
+                "This resource uses neither the project nor the credentials of its parent's gcp provider. Set `project` as an argument.",
                 this,
             );
         }

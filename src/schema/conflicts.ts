@@ -56,14 +56,20 @@ function termFaults(args: Props, parent: Path): Fault[] {
     const changesNothing =
         parent.length > 0 && isObject(own().value) && !mayBeGiven({ ...(own().value as Props), after: undefined });
     return [
-        ...atMostOne(args, parent, ["spot", "bestEffort", "guaranteed"], "A request has one tier.", isTier),
-        ...faultIf(standardSpot, model.path, "STANDARD cannot go with `spot`. Take one out."),
+        ...atMostOne(
+            args,
+            parent,
+            ["spot", "bestEffort", "guaranteed"],
+            "A request has one kind of capacity, so keep one of the two.",
+            isTier,
+        ),
+        ...faultIf(standardSpot, model.path, "STANDARD cannot go with `spot`. Take out `provisioningModel` or `spot`."),
         ...faultIf(tooLong, run.path, 'is over the flex-start limit. Ask for "7d" or less.'),
         ...atMostOne(args, own("runDuration").path, ["maxRunDuration", "terminationTime"], "Keep one of them."),
         ...faultIf(
             changesNothing && !["spot", "bestEffort", "guaranteed"].some((key) => isTier(own(key).value)),
             parent,
-            "changes nothing. Give it another `node` or another tier.",
+            "changes nothing. Give the fallback another `node` or another kind of capacity.",
         ),
     ];
 }
@@ -91,7 +97,7 @@ function requestFaults(args: Props): Fault[] {
     const lacksSpecs = mayBeGiven(args.tpu) && isKnown(args.tpu) && !mayBeGiven(specs.value);
     return [
         ...atMostOne(args, [], ["zones", "zone"], "Keep one of them."),
-        ...repeats(zones, "names a zone a second time. A zone can hold one entry."),
+        ...repeats(zones, "names a zone a second time. Keep one entry for each zone."),
         ...["node", "nodeId", "multiNodeParams", "multisliceParams"].flatMap((key) =>
             atMostOne(args, [], ["tpu", key], "Move it into `tpu.nodeSpec`, or use the shorthand alone."),
         ),
@@ -105,7 +111,7 @@ function requestFaults(args: Props): Fault[] {
         ...faultIf(
             race && args.waitFor === "accepted",
             ["waitFor"],
-            `"accepted" cannot go with \`${race}\`: nobody would cancel the losers. Take one out.`,
+            `"accepted" cannot go with \`${race}\`: nothing would cancel the other requests after a grant. Take out \`waitFor\` or \`${race}\`.`,
         ),
         ...faultIf(adopts && lacksId, ["adopt"], "needs `queuedResourceId`, the id of the request to take over."),
         ...faultIf(
@@ -132,7 +138,7 @@ function specFaults(args: Props): Fault[] {
             atMostOne(args, spec, namings, "Slices are named by `nodeIdPrefix`; keep one of the two."),
         ),
         ...unnamed.map((spec) => ({ path: [...spec, "nodeId"], message: missing })),
-        ...repeats(compact(ids), "is the id of an earlier node spec. Give each its own."),
+        ...repeats(compact(ids), "is the id of an earlier node spec. Give each node spec its own id."),
     ];
 }
 
@@ -141,8 +147,8 @@ function placeFaults({ path, value }: Source, { zone, entry }: Candidate): Fault
     const place = typeof value === "string" && PLACE.exec(value)?.[1];
     if (!zone || !place || place === zone || place === regionOf(zone)) return [];
     const fix = entry
-        ? `Give ${formatPath(entry)} its own, as in { zone: "${zone}", ... }.`
-        : "Name one that is there.";
+        ? `Give ${formatPath(entry)} its own value, as in { zone: "${zone}", ... }.`
+        : "Name a resource in the TPU's own zone or region.";
     return [{ path, message: `is in ${place}, so it cannot work in ${zone}. ${fix}` }];
 }
 

@@ -48,7 +48,7 @@ const OUTPUT_ONLY = new Set([
 export function unknownKeyHint(key: string, known: string[]): string {
     const camel = camelCase(key.slice(0, 100));
     if (known.includes(camel)) return `is not an argument. Keys are camelCase: write \`${camel}\`.`;
-    if (OUTPUT_ONLY.has(camel)) return "is set by the service, and cannot be asked for. Take it out.";
+    if (OUTPUT_ONLY.has(camel)) return "is set by Google, and cannot be asked for. Take it out.";
     const other = OTHER_NAMES.get(camel);
     if (other) return `is not an argument here. Use ${other}.`;
     const nearest = known.length > 0 ? closest(camel, known) : undefined;

@@ -45,7 +45,7 @@ export function durationFault(value: unknown): string {
 function timeFault(value: unknown): string {
     if (typeof value === "string" && localTime.safeParse(tidyTime(value)).success) {
         const time = tidyTime(value).replace(/^[\d-]+$/, "$&T00:00:00");
-        return `"${value}" has no offset, so it names no one moment. Write "${time}Z" for UTC, or end it like "-05:00".`;
+        return `"${value}" has no offset, so its time zone is unknown. Write "${time}Z" for UTC, or end it like "-05:00".`;
     }
     if (isObject(value) && Object.keys(value).length === 0) {
         return "is empty. Pulumi empties a Date that is passed to pulumi.output(): pass date.toISOString() there.";

@@ -56,7 +56,7 @@ test.each([
         specs: [spec("n", { tags: ["old"], networkConfig: { enableExternalIps: true, network: "vpc" } })],
         nodes: [live("n", { labels: { run: "0", empty: "", "pulumi-claim": "abc" } })],
         want: { nodeId: "n", node: { ...NODE, networkConfig: { network: "vpc" }, labels: { run: "0", empty: "" } } },
-        notes: [/a stack manages it/],
+        notes: [/a stack manages the request/],
     },
     {
         when: "it has metadata",

@@ -61,12 +61,12 @@ test.each([
 test.each([
     [
         errors.regionQuota(),
-        /neither waiting nor deleting.*ForTPUAPI is 0 in region us-east5.*on-demand TPUs have another/,
+        /neither waiting nor deleting.*ForTPUAPI is 0 in region us-east5.*on-demand TPUs have a separate quota/,
     ],
     [errors.quota("us-east5-b", 0, "TPUV6EPerProjectPerZoneForTPUAPI"), /neither waiting.*`spot: true`/],
     [
         errors.quota("us-east5-b", 20, "QueuedResourcePerProjectPerZone"),
-        /Free some.*is 20 in zone us-east5-b. It counts requests/,
+        /Delete requests.*is 20 in zone us-east5-b. This quota counts requests/,
     ],
     [errors.addressQuota(), /enableExternalIps/],
     [because("SERVICE_DISABLED"), /gcloud services enable/],

@@ -39,7 +39,7 @@ test("a create with a large secret script that times out leaves a small state, w
     project.program(`new tpu.QueuedResource("train", { zone: "us-east5-b", node: { ...${JSON.stringify(NODE)},
         metadata: { "startup-script": pulumi.secret("echo marker\\n".repeat(20000)) } } }, { customTimeouts: { create: "2s" } });`);
 
-    expect((await project.run(UP)).output).toContain("It keeps its place");
+    expect((await project.run(UP)).output).toContain("The request keeps its place");
     expect(JSON.stringify(project.tpus()).length).toBeLessThan(3000);
 
     emulator.grant(project.tpus()[0].name);

@@ -109,7 +109,7 @@ describe("a heal's preview", () => {
         {
             when: "a live TPU would be replaced",
             change: step(b, "replace"),
-            want: ["b is a TPU that has not died, and would be replaced."],
+            want: ["b is a TPU that has not died, and Pulumi would replace it."],
         },
         {
             when: "a provider was edited",

@@ -74,9 +74,9 @@ test("the keep-systemd example posts a missing archive, a job's restart after a 
     await until(() => starts() === "sent\nsent\n", run);
     workers.write(address(), "code", "3");
     const { code, output } = await run.done;
-    expect(output).toMatch(/\[gave-up\] train: Its work has failed. job: worker 0: exited with 3/);
+    expect(output).toMatch(/\[gave-up\] train: The TPU's work has failed. job: worker 0: exited with 3/);
     expect([code, states()]).toEqual([1, []]);
-    expect(posts).toContain("train: gave-up. Its work has failed. job: worker 0: exited with 3.");
+    expect(posts).toContain("train: gave-up. The TPU's work has failed. job: worker 0: exited with 3.");
     expect(posts).toHaveLength(output.match(/Z \[/g).length);
     chat.close();
 });

@@ -88,5 +88,5 @@ test("a parent's gcp provider draws the warning that it draws in TypeScript", as
 
     await registered(withProvider(new ConstructRequest().setParent(GROUP), "gcp"));
 
-    expect(warn.mock.calls).toMatchObject([[expect.stringContaining("lends this resource neither"), {}]]);
+    expect(warn.mock.calls).toMatchObject([[expect.stringContaining("uses neither the project"), {}]]);
 });

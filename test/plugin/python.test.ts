@@ -65,7 +65,7 @@ test("a timeout and the first Ctrl-C keep the place, one failure stops no other 
     const second = withLimit("1h").start(UP);
     await until(() => /QueuedResource late updating.*WAITING_FOR_RESOURCES \(waited/.test(second.output), second);
     process.kill(-second.pid, "SIGINT");
-    expect((await second.done).output).toContain("It keeps its place in the queue");
+    expect((await second.done).output).toContain("The request keeps its place in the queue");
     expect([states().sort(), project.stateText().includes("pending_operations")]).toEqual([
         ["ACTIVE", "WAITING_FOR_RESOURCES"],
         false,

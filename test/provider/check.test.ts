@@ -29,8 +29,8 @@ test.each(
         [{ name: "mine" }, "name: is not an argument here. Use `queuedResourceId`"],
         [node({ name: "mine" }), "or `nodeId` beside `node` for its node."],
         [{ acceleratorType: "v6e-8" }, "acceleratorType: is not an argument here. Use `node.acceleratorType`."],
-        [{ state: "ACTIVE" }, "state: is set by the service"],
-        [node({ queuedResource: "x" }), "node.queuedResource: is set by the service"],
+        [{ state: "ACTIVE" }, "state: is set by Google"],
+        [node({ queuedResource: "x" }), "node.queuedResource: is set by Google"],
         [{ zone: "us-east5" }, 'zone: "us-east5" is a region. Name one of its zones, such as "us-east5-b".'],
         [{ zone: "us-east5-b,us-east1-d" }, "zone: is not a zone."],
         [zones("us-east5-b", "europe-west4"), 'zones[1]: "europe-west4" is a region.'],
@@ -98,7 +98,7 @@ test.each(
         [{ runDuration: { maxRunDuration: "-4h" } }, "runDuration.maxRunDuration: is not a duration."],
         [
             { queueingPolicy: { validUntilTime: "2030-12-14T09:00:00" } },
-            'has no offset, so it names no one moment. Write "2030-12-14T09:00:00Z"',
+            'has no offset, so its time zone is unknown. Write "2030-12-14T09:00:00Z"',
         ],
         [{ queueingPolicy: { validUntilTime: "2030-12-14" } }, 'Write "2030-12-14T00:00:00Z"'],
         [

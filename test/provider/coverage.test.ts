@@ -44,9 +44,9 @@ test("the walk finds the request's fields", () => {
 test.each(fields.map((path) => [path.join("."), path]))("%s has a schema entry and a rule for a change", (_, path) => {
     const args = path.reduceRight((value, key) => (key === 0 ? [value] : { [key]: value }), "x");
 
-    expect(
-        faultsOf(argsSchema, args).filter(({ message }) => /not an argument|set by the service/.test(message)),
-    ).toEqual([]);
+    expect(faultsOf(argsSchema, args).filter(({ message }) => /not an argument|set by Google/.test(message))).toEqual(
+        [],
+    );
     expect(hasRule(path)).toBe(true);
 });
 

@@ -194,7 +194,7 @@ describe("a failed read never counts as gone", () => {
             during: [[MINUTE, () => stack.emulator.inject({ error: errors.permission(), times: Infinity })]],
         });
 
-        expect(run.error).toContain("It keeps its place");
+        expect(run.error).toContain("The request keeps its place");
         expect(stack.outputs().state).toBe("WAITING_FOR_RESOURCES");
     });
 });

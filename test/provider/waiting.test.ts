@@ -50,7 +50,7 @@ describe("a wait ends well", () => {
         const run = await stack.up(q(), { during });
 
         expect(run.error).toBe("");
-        expect(run.said("status").join()).toContain("HIBERNATING, which this version does not know");
+        expect(run.said("status").join()).toContain("HIBERNATING, which this version of pulumi-tpu does not know");
     });
 
     test("at hour 60 of a three-day window, through a ten-minute outage", async () => {
@@ -178,7 +178,7 @@ describe("a wait that runs out", () => {
 
         const run = await stack.up(q({ onTimeout: "cancel" }), { during: [[MINUTE, (run) => (run.stopped = true)]] });
 
-        expect(run.error).toContain("It keeps its place");
+        expect(run.error).toContain("The request keeps its place");
         expect([stack.states(), stack.outputs().state]).toEqual([["WAITING_FOR_RESOURCES"], "WAITING_FOR_RESOURCES"]);
     });
 });
@@ -192,7 +192,7 @@ describe("a wait that fails", () => {
         expect(run.error).toBe(
             'Queued resource "q" in us-east5-b FAILED with code 13 (INTERNAL): an internal error has occurred [EID: 0x1]\n' +
                 "This is a fault on Google's side, and often passes. Try again.\n" +
-                "It stays in the stack: run `pulumi up` to replace it, or take it out of the program and run `pulumi up` to remove it.",
+                "The request stays in the stack: run `pulumi up` to replace it, or take it out of the program and run `pulumi up` to remove it.",
         );
         expect(stack.outputs()).toMatchObject({ state: "FAILED", error: { code: 13 } });
 
@@ -204,7 +204,7 @@ describe("a wait that fails", () => {
         const run = await queue().up(q({ queueingPolicy: { validUntilDuration: "10m" } }));
 
         expect(run.error).toContain("FAILED with code 4");
-        expect(run.error).toContain("Its `queueingPolicy` ran out");
+        expect(run.error).toContain("The request's `queueingPolicy` ran out");
     });
 
     test.each([true, false])(

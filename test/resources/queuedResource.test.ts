@@ -32,7 +32,7 @@ test.each([
     [{ import: "q" }, "Set `queuedResourceId` and `adopt: true`"],
     [{ id: "q" }, "`getQueuedResource`"],
     [{ provider: {} }, "Set `project`, `zone`"],
-    [{ deleteBeforeReplace: false }, "declare a second, then remove the first"],
+    [{ deleteBeforeReplace: false }, "declare a second TPU, then remove the first"],
     [{ aliases: [{ type: "gcp:tpu/v2QueuedResource:V2QueuedResource" }] }, "would make Pulumi delete the TPU"],
     [
         { aliases: ["urn:pulumi:s::p::gcp:tpu/v2QueuedResource:V2QueuedResource::train"] },
@@ -62,7 +62,7 @@ test("a parent with a gcp provider works, and warns that its project is not used
     expect(registered.QueuedResource.__program.urn).toMatch(
         /app:index:Group\$pulumi-nodejs:dynamic\/tpu:QueuedResource::train$/,
     );
-    expect(warn.mock.calls[0][0]).toContain("neither its project nor its credentials");
+    expect(warn.mock.calls[0][0]).toContain("neither the project nor the credentials");
 });
 
 test("it is a dynamic resource, whose stored provider names the package and nothing else", async () => {

@@ -116,20 +116,21 @@ export function adoptionOf(live: Live, withMetadata: boolean): Adoption {
     const notes = [
         isDead(live) && `The request is ${condition(live)}, so there is no running TPU to adopt.`,
         groups.flat().some(({ labels }) => labels?.[CLAIM_LABEL]) &&
-            `Its ${CLAIM_LABEL} label shows that a stack manages it. This one takes it over at its first up.`,
+            `The ${CLAIM_LABEL} label shows that a stack manages the request. This program's first \`pulumi up\` takes it over.`,
         hidden.length > 0 &&
             `Metadata is left out, as it may be secret: ${hidden.map((key) => JSON.stringify(key)).join(", ")}.`,
-        hidden.length > 0 && "It stays on this TPU, but a replacement would lack it. --with-metadata prints it.",
+        hidden.length > 0 &&
+            "That metadata stays on this TPU, but a replacement would lack it. --with-metadata prints the values.",
         !groups.every((slices) => allEqual(slices.map(inPlaceOf))) &&
-            "The slices differ in fields that change in place. Only what all of them have is declared; the rest stays.",
+            "The slices differ in fields that change in place. Only the values that all slices share are declared; the others stay on the nodes.",
         groups.flat().some(({ metadata }) => metadata?.["ssh-keys"] !== undefined) &&
             'The metadata key "ssh-keys" is left out, as `gcloud ssh` maintains it. A replacement would lack the keys in it.',
         windowEnd &&
-            `Its queueingPolicy is left out: a replacement would fail after ${windowEnd}. To limit each wait, add validUntilDuration.`,
+            `The request's queueingPolicy is left out: a replacement would fail after ${windowEnd}. To limit each wait, add validUntilDuration.`,
         runDuration?.terminationTime &&
-            `The TPU ends at ${runDuration.terminationTime}. To ask for another after that, move or remove runDuration.terminationTime.`,
+            `The TPU ends at ${runDuration.terminationTime}. To ask for another TPU after that, move or remove runDuration.terminationTime.`,
         unknownFields(live).length > 0 &&
-            `This release has no argument for ${unknownFields(live).join(", ")}. A replacement would lack that.`,
+            `This release has no argument for ${unknownFields(live).join(", ")}. A replacement would lack those fields.`,
         ...mismatches(args, live),
     ];
     return { id, args, notes: notes.filter((note) => typeof note === "string") };

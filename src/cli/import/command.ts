@@ -2,7 +2,7 @@ import { Command, Option } from "commander";
 import type { ImportOptions } from "./run";
 
 export const importCommand = new Command("import")
-    .description("Print the code that takes over an existing queued resource. This changes nothing.")
+    .description("Print the code that takes over an existing request. This changes nothing.")
     .argument("<id>", "The request's id, or its full resource name.")
     .option("--zone <zone>", "The zone. Without it: GOOGLE_ZONE or CLOUDSDK_COMPUTE_ZONE.")
     .option(
@@ -14,7 +14,7 @@ export const importCommand = new Command("import")
             .choices(["typescript", "python"])
             .default("typescript"),
     )
-    .option("--with-metadata", "Print metadata values too. They may be secret.")
+    .option("--with-metadata", "Print metadata values too, which may be secret.")
     .action(async (id: string, options: ImportOptions) => {
         const { importCode } = await import("./run.js");
         process.stdout.write(await importCode(id, options));

@@ -28,11 +28,15 @@ const SORTS: Record<Need, string> = {
 /** One denied read may be a blip in Google's IAM. */
 const MOST_DENIALS = 3;
 
-const PROTECTED = "It has the option `protect`, so Pulumi cannot delete it.";
-const STUCK: Trouble = { outlook: "doubtful", message: "Pulumi succeeded, but left the same to do." };
+const PROTECTED =
+    "The TPU has the option `protect`, so Pulumi cannot delete it. Take the option out, and run `pulumi up`.";
+const STUCK: Trouble = {
+    outlook: "doubtful",
+    message: "Pulumi reported success, but the TPU still needs the same step.",
+};
 
 const NO_REQUEST: TpuReport = {
-    text: "The stack holds no request for it.",
+    text: "The stack holds no request for this TPU.",
     phase: "lost",
     need: "replace",
     ran: false,
@@ -234,9 +238,11 @@ export class Care {
         if (outlook === "lasting" || this.doubts >= DOUBTFUL_TRIES) {
             this.hold = { sort: SORTS[need], untilMs: Infinity, stamp };
             const why =
-                outlook === "lasting" ? "Another try would not help." : `It failed ${this.doubts} times in a row.`;
+                outlook === "lasting"
+                    ? "Another try would not help."
+                    : `The step failed ${this.doubts} times in a row.`;
             const left =
-                need === "destroy" ? "It is not destroyed, and may still be billed. Run `pulumi destroy`. " : "";
+                need === "destroy" ? "The TPU is not destroyed, and may still be billed. Run `pulumi destroy`. " : "";
             return this.giveUp(`${left}${why} ${trouble.message}`);
         }
         const delayMs = Math.round(backOffMs(++this.failures) * this.world.pollScale);

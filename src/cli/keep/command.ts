@@ -4,15 +4,18 @@ import type { KeepOptions } from "./run";
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export const keepCommand = new Command("keep")
-    .description("Replace the stack's TPUs as they die, and run their dependents again.")
+    .description("Replace the stack's TPUs as they die, and rerun what depends on them.")
     .option("-s, --stack <name>", "The stack, if not the selected one.")
-    .option("--only <name>", "Keep, and destroy, only this TPU. It may be repeated.", repeated)
-    .option("--for <duration>", "End this long after the start, such as 7d or 1h30m.")
-    .option("--until <command>", "End once this shell command exits with 0. It runs every 30 s, unseen.")
+    .option("--only <name>", "Keep, and destroy, only this TPU. Repeat the flag for several.", repeated)
+    .option("--for <duration>", "End after this long, such as 7d or 1h30m.")
+    .option(
+        "--until <command>",
+        "End once this shell command exits with 0. It runs every 30 s, with its output hidden.",
+    )
     .option("--until-done", "End a TPU's work once its detached commands have ended.")
-    .option("--destroy", "At any of those ends, destroy the TPUs and their dependents, and nothing else.")
+    .option("--destroy", "At the end, destroy only the TPUs and their dependents.")
     .option("--replace-unhealthy <duration>", "Replace a TPU that has been unusable for this long.")
-    .option("--json", "Log each event as a line of { time, event, tpu?, message }.")
+    .option("--json", "Log each event as a line of JSON: { time, event, tpu?, message }.")
     .option("--on-event <command>", "Run this shell command for each event, with that JSON as its input.")
     .action(async (options: KeepOptions) => {
         const { runKeep } = await import("./run.js");

@@ -37,7 +37,9 @@ export async function destroy(task: Task): Promise<void> {
         if (errors.length > 0) return blame(task, members, errors, judge);
         const left = `${namesIn(dependents.map(({ urn }) => urn))} could not be destroyed.`;
         for (const { care } of dependents.length > 0 ? members : [])
-            care.giveUp(`${left} The TPU is destroyed all the same. Run \`pulumi destroy\` for the rest.`);
+            care.giveUp(
+                `${left} The TPU is destroyed all the same. Run \`pulumi destroy\` to delete those dependents.`,
+            );
     }
 
     world.note(`Destroying ${namesIn(tpus)}, with dependents.`);

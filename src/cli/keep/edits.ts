@@ -72,7 +72,7 @@ export function objections({ resources, targets, lost }: Heal, steps: Step[]): s
         if (edits.length > 0) return `${nameIn(urn)} has been edited: ${edits.join(", ")}.`;
         const isGivenUp = isTpu(resource) && steps.some((it) => it.urn === urn && isReplace(it));
         return isGivenUp && !lost.includes(urn)
-            ? `${nameIn(urn)} is a TPU that has not died, and would be replaced.`
+            ? `${nameIn(urn)} is a TPU that has not died, and Pulumi would replace it.`
             : [];
     });
     const providers = steps.filter(isProviderEdit).map(({ urn }) => `The provider ${nameIn(urn)} has been edited.`);

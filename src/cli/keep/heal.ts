@@ -79,11 +79,11 @@ function review(task: Task, member: Member, steps: Step[], lost: string[]): bool
     const { care, need } = member;
     const targets = targetsOf(task, member);
     const reasons = objections({ resources, targets, lost }, steps).join(" ");
-    const fix = "Run `pulumi up` to review and apply this, or undo the edit";
+    const fix = "Run `pulumi up` to review and apply the edit, or undo the edit";
     const isFirst = !care.surveyed;
     care.surveyed = true;
     if (reasons && isCertain(resources, member)) {
-        const message = `${reasons} So it was not healed, and nothing was changed. ${fix} and start \`keep\` again.`;
+        const message = `${reasons} So the TPU was not recovered, and nothing was changed. ${fix} and start \`keep\` again.`;
         record(member, { outlook: "lasting", message });
         return false;
     }
@@ -96,9 +96,11 @@ function review(task: Task, member: Member, steps: Step[], lost: string[]): bool
     if (need !== "check" || (!reasons && isReady && changed.some(isOwed))) return true;
 
     const warn = (message: string): void => care.emit(isFirst ? "started" : "unhealthy", message);
-    if (reasons) warn(`${reasons} If the TPU is lost now, it cannot be healed. ${fix}.`);
+    if (reasons) warn(`${reasons} If the TPU is lost now, \`keep\` cannot replace it. ${fix}.`);
     else if (isFirst && isReady && changed.length > 0)
-        warn(`\`pulumi up\` would change ${namesIn(union(changed.map(({ urn }) => urn)))}. The next heal will do so.`);
+        warn(
+            `\`pulumi up\` would change ${namesIn(union(changed.map(({ urn }) => urn)))}. \`keep\` applies that change when it next recovers the TPU.`,
+        );
     if (isReady) care.checked = stampOf(resources, care.urn);
     return false;
 }

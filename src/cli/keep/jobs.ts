@@ -39,7 +39,7 @@ export class Jobs {
         const started = jobs.filter((job) => isCurrent(resources, job));
         const phase = care.report?.phase;
         const isAlive = phase !== "lost" && phase !== "taken" && phase !== "finished";
-        if (phase === "finished") return this.fail("It has ended before its commands were seen to succeed.");
+        if (phase === "finished") return this.fail("The TPU ended before its commands were seen to succeed.");
         if (care.isAbandoned && phase && (!isAlive || started.length === 0)) return void (care.isOver = true);
         if (phase !== "ready" || started.length === 0) return void (this.since.key = "");
 
@@ -63,7 +63,7 @@ export class Jobs {
         else if (worst === "lost" && care.isAbandoned) this.fail(text);
         else if (worst === "lost" && !this.since.isSaid) {
             care.lostJobs = shown.map(({ urn }) => urn);
-            this.sayOnce(`${text} It is started again.`);
+            this.sayOnce(`${text} The command is started again.`);
         } else if (worst === "unknown" && hasLasted(SILENCE_MS))
             this.sayOnce(`It is not known whether the work is done, so the TPU is kept. ${text}`);
     }
@@ -75,6 +75,6 @@ export class Jobs {
 
     private fail(message: string): void {
         this.care.isOver = true;
-        this.care.giveUp(`Its work has failed. ${message}`);
+        this.care.giveUp(`The TPU's work has failed. ${message}`);
     }
 }

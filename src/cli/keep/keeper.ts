@@ -95,7 +95,9 @@ export class Keeper {
         const tpus = [...new Set(this.only ?? tpusIn(resources))];
         const others = tpus.flatMap((urn) => tpusBehind(resources, urn)).filter((urn) => !tpus.includes(urn));
         if (settings.destroy && others.length > 0)
-            throw new Error(`--destroy would also destroy ${namesIn(others)}, as a dependent. Add it with --only.`);
+            throw new Error(
+                `--destroy would also destroy ${namesIn(others)}, as a dependent. Add that TPU with another --only.`,
+            );
         await this.adopt(tpus);
         for (const care of settings.untilDone ? this.all : []) {
             if (jobsOn(resources, care.urn).length > 0) continue;
@@ -105,7 +107,7 @@ export class Keeper {
             if (missing?.steps.some((step) => isCommand(step) && step.new?.inputs?.detach)) continue;
             throw new Error(
                 `--until-done waits for a tpu.Command with \`detach: true\`, and ${nameIn(care.urn)} has none. ` +
-                    "Add one and run `pulumi up`, or name the other TPUs with --only.",
+                    "Add such a Command and run `pulumi up`, or name the other TPUs with --only.",
             );
         }
     }
@@ -133,8 +135,8 @@ export class Keeper {
             undestroyed &&
                 `The destroy of ${undestroyed} did not finish, so it may still be billed. Run \`pulumi destroy\`.`,
             waiting &&
-                `The heal of ${waiting} is unfinished. A queued request keeps its place, and is billed once granted.`,
-            hasFailed && "Not all went well: see the earlier events.",
+                `The recovery of ${waiting} is unfinished. A queued request keeps its place, and is billed once granted. Run \`keep\` or \`pulumi up\` to go on waiting.`,
+            hasFailed && "Something failed: see the earlier events.",
         ];
         world.emit("ended", sentences.filter(Boolean).join(" "));
         return hasFailed ? 1 : 0;
@@ -192,7 +194,10 @@ export class Keeper {
         for (const care of wanted) {
             const spared = tpusBehind(this.resources, care.urn).filter((urn) => !wanted.some((it) => it.urn === urn));
             if (spared.length === 0) care.condemn();
-            else if (finish.aborted) care.giveUp(`It is not destroyed, as ${namesIn(spared)} depends on it.`);
+            else if (finish.aborted)
+                care.giveUp(
+                    `The TPU is not destroyed, as ${namesIn(spared)} depends on it. It may still be billed: run \`pulumi destroy\`.`,
+                );
         }
         await this.loop(callOff, () => this.all.every((care) => !care.mustDestroy || care.isAbandoned), true);
         await (this.active as Active | undefined)?.done;
@@ -238,7 +243,7 @@ export class Keeper {
             const stale = hasOutputs ? " The stack's outputs are stale: they may still show its addresses." : "";
             care.emit(
                 "destroyed",
-                care.mustDestroy ? `Destroyed.${stale}` : "Someone else has taken it out of the stack.",
+                care.mustDestroy ? `Destroyed.${stale}` : "Someone else has taken the TPU out of the stack.",
             );
         }
         const isNew = ({ urn }: Resource): boolean =>

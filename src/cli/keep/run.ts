@@ -84,7 +84,10 @@ export async function runKeep(options: KeepOptions): Promise<number> {
         if (forMs !== undefined)
             void awaitTime(startMs + forMs, over.signal).then(() => end(finish, `--for ${options.for} has run out`));
         return await keeper.run().catch((error: Error) => {
-            log.emit("gave-up", `\`keep\` itself has failed, and TPUs may still be billed. ${error.stack}`);
+            log.emit(
+                "gave-up",
+                `\`keep\` itself has failed, and TPUs may still be billed. Run \`pulumi-tpu status\` to see them. ${error.stack}`,
+            );
             return 1;
         });
     } catch (error) {

@@ -31,7 +31,8 @@ const DONE: Record<string, string> = {
 
 export async function runPulumi(task: Task, run: Omit<Run, keyof Brakes>): Promise<RunResult> {
     const { world, makeWay, cancel, force, running } = task;
-    if (cancel.aborted) return { steps: [], errors: [{ kind: "stopped", message: "It was interrupted." }] };
+    if (cancel.aborted)
+        return { steps: [], errors: [{ kind: "stopped", message: "The run of Pulumi was interrupted." }] };
     const onStep: Run["onStep"] = (step, moment) => {
         if (moment !== "started") running.delete(step.urn);
         // The step of a component, the stack among them, lasts as long as those of its children.

@@ -35,7 +35,7 @@ const withAccessFlags = (name: string): Command =>
             "--identity <file>",
             "A private key. Without it: the key of a Command on the TPU, or else gcloud logs in.",
         )
-        .option("--internal-ip", "Use the internal address of a worker that has an external one too.")
+        .option("--internal-ip", "Use a worker's internal address, even if it has an external address.")
         .option("--iap", "Connect through Identity-Aware Proxy.");
 
 /** The help must not wait for Google's client to load. */
@@ -60,9 +60,9 @@ export const sshConfigCommand = withAccessFlags("ssh-config")
 
 export const logsCommand = withAccessFlags("logs")
     .description("Print the output of a command's last run.")
-    .argument("[name]", "The Command's name, if the stack has several detached ones.")
+    .argument("[name]", "The Command's name, if the stack has several detached Commands.")
     .addOption(workerOption("the Command's first worker"))
-    .option("-f, --follow", "Go on until the run ends.")
+    .option("-f, --follow", "Keep printing until the run ends.")
     .action(
         async (name: string | undefined, flags: Flags) =>
             void (process.exitCode = await (await load()).logs(name, flags)),

@@ -21,9 +21,10 @@ async function reachWith(item: StackItem, { user, identity, internalIp, iap }: F
     const fault = userName.optional().safeParse(user).error?.issues[0]?.message;
     if (fault) throw new Error(`--user ${fault}`);
     if (identity !== undefined && !existsSync(identity))
-        throw new Error(`--identity: there is no ${resolve(identity)}.`);
+        throw new Error(`--identity: there is no ${resolve(identity)}. Give the path of a private key.`);
     const reach = await item.reach(pickBy({ user: user?.trim(), internalIp, iap }));
-    if (reach.targets.length === 0) throw new Error(`"${item.name}" has no workers now. See \`pulumi-tpu status\`.`);
+    if (reach.targets.length === 0)
+        throw new Error(`"${item.name}" has no workers now. Run \`pulumi-tpu status\` to see the TPU's state.`);
     return { ...reach, access: { ...reach.access, keyFile: identity && resolve(identity) } };
 }
 
@@ -70,7 +71,8 @@ export async function ssh(name: string | undefined, command: string, flags: Flag
 /** A key in the stack's state is never written to a file that stays, so OpenSSH is left to find one. */
 async function hostEntries(name: string, { targets, access }: Reach): Promise<string[]> {
     const isKeyless = !access.keyFile && access.privateKey !== undefined;
-    if (isKeyless) console.error(`"${name}" is reached with a key from the stack. Name its file with --identity.`);
+    if (isKeyless)
+        console.error(`"${name}" is reached with a key from the stack. Name that key's file with --identity.`);
     const shown = ([option]: [string, string]): boolean => !isKeyless || !/^Identit(yFile|iesOnly)$/.test(option);
     const entryOf = (index: number, { address, options }: Route): string =>
         [

@@ -56,7 +56,9 @@ export async function readStack(stackName: string | undefined): Promise<StackIte
             name: nameIn(urn),
             async reach(flags) {
                 if (!outputs)
-                    throw new Error(`"${nameIn(urn)}" is not in the stack's state yet. Let \`pulumi up\` end.`);
+                    throw new Error(
+                        `"${nameIn(urn)}" is not in the stack's state yet. Wait for \`pulumi up\` to end, or run it again.`,
+                    );
                 const tpu = { name: String(outputs.name), createTime: outputs.createTime as string | undefined };
                 return reachOfStored(google, outputs, tpu, { ssh: { ...ssh, ...flags } });
             },

@@ -44,7 +44,7 @@ function inlineOf(definition: unknown, section: keyof Sections): Section {
         if (!isComputed || !CREDENTIAL_VARIABLE.test(name)) return !isComputed;
         throw new Error(
             `The stack's file computes ${name} under environment.values, which only \`pulumi up\` can evaluate. ` +
-                "Move it into a named environment, and import that.",
+                "Move the value into a named ESC environment, and import that environment.",
         );
     });
     return Object.fromEntries(plain.map(([name, value]) => [name, { value }]));

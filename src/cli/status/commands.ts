@@ -67,7 +67,8 @@ export async function commandsOf(
         const hasEnded = row.nodes.length === 0 && !row.waitingSince && lastTpuOf(stored)?.name === row.name;
         if (hasEnded) return { state: "lost", workers: [] };
         if (!hasRunOn(stored, row)) {
-            const note = row.nodes.length > 0 ? "It has not run on these nodes. `pulumi up` starts it." : undefined;
+            const note =
+                row.nodes.length > 0 ? "The command has not run on these nodes. `pulumi up` starts it." : undefined;
             return { state: "not-started", workers: [], note };
         }
         const { resources, mask } = stack.state.encrypted && lacksSecrets(resource) ? await decrypt() : stack.state;

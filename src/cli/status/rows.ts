@@ -24,8 +24,11 @@ async function rowsOfTpu(google: Google, { resources, pending }: State, urn: str
         resources: own.map(({ outputs = {} }) => outputs),
         claim: claim && { ...claim.outputs, id: claim.id },
         isPending: pending.some(({ resource }) => resource.urn === urn),
-    }).catch((error: Error) => [blank("UNREADABLE", `Could not read its state: ${error.message}`)]);
-    const shown = found.length > 0 ? found : [blank("NOT_CREATED", "It has no request. `pulumi up` submits one.")];
+    }).catch((error: Error) => [blank("UNREADABLE", `Could not read the TPU's state: ${error.message}`)]);
+    const shown =
+        found.length > 0
+            ? found
+            : [blank("NOT_CREATED", "The TPU has no request. Run `pulumi up` to submit a request.")];
     return shown.map((description) => ({ ...description, urn, tpu: nameIn(urn) }));
 }
 

@@ -17,15 +17,15 @@ function nodeCautions(node: NodeFields & { schedulingConfig?: object }): (string
     const writable = node.dataDisks?.some(({ mode, workerIds }) => mode !== "READ_ONLY" && workerIds?.length !== 1);
     return [
         node.schedulingConfig &&
-            "node.schedulingConfig is known to break queued requests. Set `spot` or `guaranteed` on the request in its place.",
+            "node.schedulingConfig is known to break queued requests. Take it out, and set `spot` or `guaranteed` beside `node`.",
         runtime &&
             GENERIC_RUNTIME.test(node.runtimeVersion ?? "") &&
             `node.runtimeVersion: with "${node.runtimeVersion}", a ${node.acceleratorType} boots but shows no accelerator. Use "${runtime}".`,
         node.metadata?.["startup-script"]?.includes("\r\n") &&
-            'node.metadata["startup-script"] has CRLF line ends, which break it on the TPU. It is sent as it is: save it with LF.',
+            'node.metadata["startup-script"] has CRLF line ends, which break the script on the TPU. The script is sent unchanged, so save it with LF line ends.',
         writable &&
             workerCount(node) > 1 &&
-            'node.dataDisks: a TPU with several workers takes only disks with mode "READ_ONLY".',
+            'node.dataDisks: a TPU with several workers takes only disks with mode "READ_ONLY". Set that mode, or name one worker in `workerIds`.',
     ];
 }
 

@@ -51,7 +51,7 @@ export function condition(seen: Observation): string {
     const { request, nodes } = seen;
     if (!request) return "gone";
     const phase = phaseOf(seen);
-    if (phase === "unknown") return `in state ${stateOf(request)}, which this version does not know`;
+    if (phase === "unknown") return `in state ${stateOf(request)}, which this version of pulumi-tpu does not know`;
     if (stateOf(request) !== "ACTIVE" || phase === "ready") return stateOf(request);
     if (phase === "ended") return `ACTIVE, but its node is ${nodes[0]?.state ?? "gone"}`;
     const node = nodes.find((node) => !(phase === "unusable" ? isNodeUsable(node) : hasAddresses(node)));
@@ -69,8 +69,8 @@ export const situation = (seen: Observation): string =>
     `${subject(seen.name)} is ${condition(seen)}.${slicesNote(seen)}`;
 
 export const unusable = (seen: Observation): string =>
-    `${situation(seen)} It was not replaced. A node in maintenance or under repair often comes back by itself. ` +
-    "If it does not, or is STOPPED, run `pulumi up --replace` with this resource's URN.";
+    `${situation(seen)} The TPU was not replaced. A node in maintenance or under repair often comes back by itself. ` +
+    "If the node stays as it is, or is STOPPED, run `pulumi up --replace` with this resource's URN (see `pulumi stack --show-urns`).";
 
 const CAUSES: Record<string, string> = {
     SERVICE: " Google preempted it, or its time ran out.",
@@ -93,18 +93,19 @@ export function died(seen: Observation, scrub: Scrub): Failure {
 }
 
 export const CLOSED_WINDOW =
-    "queueingPolicy: its end has passed, so a new request would fail. Move it, or take it out.";
+    "queueingPolicy: its end has passed, so a new request would fail. Set a later end, or take `queueingPolicy` out.";
 export const NEXT_UP_REPLACES =
-    "It stays in the stack: run `pulumi up` to replace it, or take it out of the program and run `pulumi up` to remove it.";
+    "The request stays in the stack: run `pulumi up` to replace it, or take it out of the program and run `pulumi up` to remove it.";
 export const NEXT_UP_KEEPS =
-    'It stays in the stack. As `onEnded` is "keep", only `pulumi up --replace` asks for it again.';
+    'The request stays in the stack. As `onEnded` is "keep", only `pulumi up --replace` asks for it again.';
 export const NEXT_UP_RESUMES =
-    "It keeps its place in the queue, can still be granted, and is billed from then on. " +
-    "Run `pulumi up` to go on waiting, or remove it from the program and run `pulumi up` to cancel it.";
+    "The request keeps its place in the queue, can still be granted, and is billed from then on. " +
+    "Run `pulumi up` to go on waiting, or remove the resource from the program and run `pulumi up` to cancel the request.";
 export const NEXT_UP_WAITS =
-    "It stays in the stack, and is billed. Run `pulumi up` to go on waiting, or `pulumi up --replace` with its URN to ask for another.";
-export const CANCELLED = 'It has been cancelled, as `onTimeout` is "cancel". Run `pulumi up` to queue again.';
-export const OUTCOME_UNKNOWN = "The request may have arrived. The next `pulumi up` or `pulumi destroy` looks for it.";
+    "The TPU stays in the stack, and is billed. Run `pulumi up` to go on waiting, or `pulumi up --replace` with its URN to ask for another TPU.";
+export const CANCELLED = 'The request has been cancelled, as `onTimeout` is "cancel". Run `pulumi up` to queue again.';
+export const OUTCOME_UNKNOWN =
+    "The request may have arrived at Google. The next `pulumi up` or `pulumi destroy` looks for it.";
 
 export const stillWaiting = (seen: Observation, waited: string): string =>
     `${subject(seen.name)} ${seen.request ? `is still ${condition(seen)} after` : "was not accepted within"} ${waited}.`;
@@ -126,10 +127,10 @@ export const takenOver = (name: string): string =>
     `${subject(name)} now belongs to another stack or resource, which has adopted it. It was left alone.`;
 
 export const takingOver = (seen: Observation): string =>
-    `${subject(seen.name)} belongs to another stack or resource, and this one takes it over. Remove it from the other program` +
+    `${subject(seen.name)} belongs to another stack or resource, and this resource takes it over. Remove the TPU from the other program` +
     (seen.nodes.length > 0
         ? "."
-        : " only after this `up` has seen it granted: until then another stack can cancel it.");
+        : " only after this `up` has seen it granted: until then the other stack can cancel the request.");
 
 export const adoptionMismatch = (name: string, fields: string[]): Failure =>
     conflict(
@@ -142,17 +143,17 @@ export const untracked = (seen: Observation): Failure =>
     conflict(
         seen.name,
         `is ${condition(seen)} and may be billed, but is not in the stack's state: an interrupted run, \`pulumi state\` or ` +
-            "`retainOnDelete` left it behind. It was not deleted. To keep it, declare it as it was and run `pulumi up`. " +
-            "If it has moved to another stack, `pulumi state delete` its claim here. " +
-            `To delete it, run again with PULUMI_TPU_DELETE_UNTRACKED=true, or run ${deleteCommand(seen.name)}.`,
+            "`retainOnDelete` left it behind. The request was not deleted. To keep it, declare the resource as it was and run `pulumi up`. " +
+            "If it has moved to another stack, run `pulumi state delete` on its claim here. " +
+            `To delete the request, run again with PULUMI_TPU_DELETE_UNTRACKED=true, or run ${deleteCommand(seen.name)}.`,
     );
 
 export const unproven = (name: string): Failure =>
     conflict(
         name,
         "has an id that this stack has used, but shows no label, so it may or may not be the stack's. It was left alone. " +
-            `If it is the stack's, keep it with \`adopt: true\`, or run ${deleteCommand(name)}. ` +
-            "If not, `pulumi state delete` the claim with --target-dependents.",
+            `If the request is the stack's, keep it with \`adopt: true\`, or run ${deleteCommand(name)}. ` +
+            "If not, run `pulumi state delete --target-dependents` on its claim.",
     );
 
 export const notOurs = (name: string): string =>
