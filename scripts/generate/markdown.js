@@ -10,30 +10,32 @@ const row = (cells) => `| ${cells.map((cell) => (cell ?? "").replaceAll("|", "\\
 const table = (heads, rows) =>
     ["<!-- prettier-ignore -->", ...[heads, heads.map(() => "---"), ...rows].map(row)].join("\n");
 
-/** The fields of a model, but those of a type that an earlier field has shown. Such a field has `sameAs`. */
+/**
+ * The fields that get a row. A type that an earlier field has shown is not shown again, and neither is a field that is
+ * shared word for word. An object that only groups its fields is left to their rows.
+ */
 function rowsOf(model) {
-    const firstPaths = new Map();
-    const repeats = [];
-    return fieldsIn(model).flatMap(({ path, field }) => {
-        if (repeats.some((repeat) => repeat.every((key, index) => path[index] === key))) return [];
-        const name = objectIn(field.type)?.name;
-        const sameAs = firstPaths.get(name);
-        if (sameAs) repeats.push(path);
-        else if (name) firstPaths.set(name, path);
-        return [{ path, field, sameAs }];
+    const [types, texts, repeats] = [new Set(), new Set(), []];
+    return fieldsIn(model).filter(({ path, field: { key, type, description } }) => {
+        if (repeats.some((repeat) => repeat.every((step, index) => path[index] === step))) return false;
+        const name = objectIn(type)?.name;
+        const isRepeat = types.has(name);
+        if (isRepeat) repeats.push(path);
+        else if (name) types.add(name);
+        const isShared = texts.has(`${key} ${description}`);
+        texts.add(`${key} ${description}`);
+        return !isShared && (isRepeat || type.kind !== "object" || type.shorthand);
     });
 }
 
-const NOTES = { duration: "A [duration](#spelling).", time: "A [time](#spelling).", int64: "A whole number." };
+const alternatives = new Intl.ListFormat("en-GB", { type: "disjunction" });
 
-const meaning = ({ field: { description, type, example }, sameAs }) =>
+/** The values of an enum are listed, unless the summary names them all. */
+const meaning = ({ summary, type: { values = [], maxItems } }) =>
     [
-        description,
-        NOTES[type.kind],
-        type.values && `One of ${type.values.map(quoted).join(", ")}.`,
-        type.maxItems && `Up to ${type.maxItems} entries.`,
-        sameAs && `It has the fields of ${pathText(sameAs)}.`,
-        example !== undefined && `Example: ${quoted(example)}.`,
+        summary,
+        values.some((value) => !summary.includes(value)) && `It is ${alternatives.format(values.map(quoted))}.`,
+        maxItems && `Up to ${maxItems} entries.`,
     ]
         .filter(Boolean)
         .join(" ");
@@ -47,21 +49,24 @@ const argumentTable = (model, shows = () => true) =>
         ["Argument", "Change", "Default", "Meaning"],
         rowsOf(model)
             .filter(({ path }) => shows(path))
-            .map((entry) => [
-                pathText(entry.path),
-                entry.field.change ?? "by field",
-                defaultOf(entry.field),
-                meaning(entry),
-            ]),
+            .map(({ path, field }) => [pathText(path), field.change ?? "by field", defaultOf(field), meaning(field)]),
     );
 
-const outputTable = (model) =>
+const keyText = ({ key, required }) => `${key}${required ? "" : "?"}`;
+
+/** The keys inside an output, as in `[{ id, health? }]`. Hover text gives their meanings. */
+function shapeOf({ item, fields }) {
+    const inner = item ? shapeOf(item) : fields?.map(keyText).join(", ");
+    return inner && (item ? `[${inner}]` : `{ ${inner} }`);
+}
+
+const outputTable = ({ fields }) =>
     table(
         ["Output", "Meaning"],
-        rowsOf(model).map((entry) => [
-            pathText(entry.path),
-            `${meaning(entry)}${entry.field.required ? "" : " May be absent."}`,
-        ]),
+        fields.map((field) => {
+            const shape = shapeOf(field.type);
+            return [`\`${keyText(field)}\``, `${meaning(field)}${shape ? ` \`${shape}\`` : ""}`];
+        }),
     );
 
 /** Puts each table between its two markers in a page. */

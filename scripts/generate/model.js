@@ -17,7 +17,8 @@ const { abouts } = require("../../src/schema/shapes.ts");
  * @typedef {object} Field
  * @property {string} key
  * @property {Type} type
- * @property {string} description
+ * @property {string} summary The meaning, for the reference.
+ * @property {string} description The meaning and its detail, for hover text.
  * @property {boolean} required
  * @property {boolean} secret
  * @property {"replace" | "update" | "setting"} [change] What a change does here. None if the fields inside differ.
@@ -90,7 +91,8 @@ function fieldOf(key, schema, outer) {
     return {
         key,
         type,
-        description: facts.doc,
+        summary: facts.doc,
+        description: [facts.doc, facts.detail].filter(Boolean).join(" "),
         required: facts.required ?? schema.def.type !== "optional",
         secret: facts.secret ?? false,
         change: (others.every((other) => other === first) && first) || undefined,

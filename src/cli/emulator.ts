@@ -87,7 +87,7 @@ export const emulatorCommand: Command = new Command("emulator")
     .addCommand(
         steering("fail", "Failed")
             .description("Make a request FAILED.")
-            .option("--error <name>", "Google's reason, such as stockOut or quota. Without it: an internal error."),
+            .option("--error <name>", "Google's reason, such as stockOut or quota. Default: an internal error."),
     )
     .addCommand(
         steering("preempt", "Preempted")

@@ -1,18 +1,18 @@
 /** How long each step takes. `Infinity` holds it until a control or `configure` moves it on. */
 export interface Timings {
-    /** CREATING, and with it the create operation. @default 20 */
+    /** CREATING, and the create operation. @default 20 */
     creatingMs: number;
     /** WAITING_FOR_RESOURCES, under `autoGrant`. `validAfter` extends it, and `validUntil` ends it in FAILED. @default 130 */
     queuedMs: number;
-    /** PROVISIONING, with nodes that have no addresses yet. @default 150 */
+    /** PROVISIONING, while nodes lack addresses. @default 150 */
     provisioningMs: number;
     /** SUSPENDING, after a preemption, failure, deleted node, ended run or forced delete. The nodes go at its end. @default 50 */
     suspendingMs: number;
     /** DELETING, of a request or a node. @default 50 */
     deletingMs: number;
-    /** An update of a node, which takes effect at its end, or a reset. @default 50 */
+    /** A reset, or UpdateNode, which takes effect at its end. @default 50 */
     updatingMs: number;
-    /** From the preemption of one slice to its replacement. @default 200 */
+    /** The replacement of a preempted slice. @default 200 */
     repairMs: number;
 }
 
@@ -56,19 +56,19 @@ export interface Behaviour {
     missingGuestAttributeFails: boolean;
     /** Guest attributes that were set outlive ResetQueuedResource. @default true */
     guestAttributesSurviveReset: boolean;
-    /** UpdateNode also changes the node spec in the request. @default false */
+    /** UpdateNode also changes the request's node spec. @default false */
     updateShowsInRequest: boolean;
-    /** The replacement of a slice keeps what UpdateNode changed. @default false */
+    /** A replaced slice keeps what UpdateNode changed. @default false */
     updateSurvivesRepair: boolean;
-    /** A create whose operation fails leaves a FAILED request. @default false */
+    /** A failed create operation leaves a FAILED request. @default false */
     failedCreateLeavesRequest: boolean;
     /** A forced delete is accepted while PROVISIONING. @default false */
     forceWhileProvisioning: boolean;
-    /** A request shows DELETING. Otherwise it shows its last state until it is gone. @default true */
+    /** A request that is being deleted shows DELETING, not its last state. @default true */
     showDeleting: boolean;
     /** How long a `requestId` is remembered. @default 3600000 */
     requestIdTtlMs: number;
-    /** The longest id of a request or node. @default 63 */
+    /** The longest request or node id. @default 63 */
     maxIdLength: number;
     /** The code in `failedData` once `validUntil` has passed. @default 4 */
     expiredCode: number;
@@ -78,7 +78,7 @@ export interface Behaviour {
     endpointsLagMs: number;
     /** GetRuntimeVersion finds any version, listed or not. @default false */
     getKnowsUnlistedRuntimes: boolean;
-    /** A request may hold more than one node spec. @default true */
+    /** A request may hold several node specs. @default true */
     severalNodeSpecs: boolean;
 }
 

@@ -9,19 +9,25 @@ const MAX_SLICES = 256;
 export const MAX_ZONES = 64;
 export const MAX_FALLBACKS = 9;
 
+const ID_CHARACTERS = "An id may hold letters, digits and `_ . ~ + % -`.";
+const FROM_SUBMISSION = "The time counts from the submission.";
+const CHANGED_DEFAULT = "A changed default neither replaces nor moves the request.";
+const MERGE = "Objects are merged key by key, and a list replaces a list.";
+
 const nodeCount = z
     .int()
     .min(2, "must be 2 or more. For one slice, leave out `multiNodeParams`.")
     .max(MAX_SLICES, `is over Google's limit of ${MAX_SLICES} slices. Declare several requests.`);
 
 const multiNodeParams = object({
-    nodeCount: about(nodeCount, { doc: `The number of slices, from 2 to ${MAX_SLICES}.`, example: 4 }),
-    nodeIdPrefix: field(
-        resourceId,
-        "The slices are named `PREFIX-0`, `PREFIX-1` and so on. Without it: the request's id.",
-    ),
+    nodeCount: about(nodeCount, { doc: `The number of equal slices, 2 to ${MAX_SLICES}.`, example: 4 }),
+    nodeIdPrefix: field(resourceId, {
+        doc: "Slices are named `PREFIX-0`, `PREFIX-1` and so on.",
+        defaultText: "the request's id",
+    }),
     workloadType: field(oneOf(["THROUGHPUT_OPTIMIZED", "AVAILABILITY_OPTIMIZED"]), {
-        doc: "`AVAILABILITY_OPTIMIZED` is for serving, where the slices should not all go down at once.",
+        doc: "`THROUGHPUT_OPTIMIZED`, or `AVAILABILITY_OPTIMIZED` for serving.",
+        detail: "When serving, the slices should not all go down at once.",
     }),
 });
 
@@ -31,19 +37,21 @@ const sliceFields = {
         example: { acceleratorType: "v6e-16", runtimeVersion: "v2-alpha-tpuv6e" },
     }),
     nodeId: field(resourceId, {
-        doc: "The node's id: letters, digits and `_ . ~ + % -`. Not with `multiNodeParams`.",
+        doc: "The node's id, unless `multiNodeParams` is set.",
+        detail: ID_CHARACTERS,
         defaultText: "the request's id",
     }),
     multiNodeParams: field(multiNodeParams, {
-        doc: "Asks for several equal slices, granted together. Needs v4 or later.",
+        doc: "Asks for several equal slices, granted together. This needs v4 or later.",
         example: { nodeCount: 4 },
     }),
-    multisliceParams: field(multiNodeParams, "The v2 API's name for `multiNodeParams`."),
+    multisliceParams: field(multiNodeParams, "A synonym of `multiNodeParams`, from v2."),
 };
 
 const nodeSpec = object({
     parent: field(name, {
-        doc: "It is derived from the project and zone; if given, it must agree. The project may be a number.",
+        doc: "If given, it must match the project and zone.",
+        detail: "The project may be given by its number.",
         change: "setting",
         example: "projects/my-project/locations/us-east5-b",
     }),
@@ -52,7 +60,7 @@ const nodeSpec = object({
 
 const tpu = object({
     nodeSpec: field(list(nodeSpec, MAX_SLICES), {
-        doc: "Google documents only one entry. Several need ids of their own, and are sent with a warning.",
+        doc: "Several entries need ids of their own, and warn, as Google documents only one.",
         required: true,
     }),
 });
@@ -60,9 +68,9 @@ const tpu = object({
 const zoneEntry = z.preprocess(
     (entry) => (typeof entry === "string" ? { zone: entry } : entry),
     object({
-        zone: about(zone, { doc: "The zone.", example: "europe-west4-a" }),
-        node: field(nodeSchema, "What differs in this zone. Objects are merged key by key; a list replaces a list."),
-        reservationName: field(name, "The reservation to use in this zone."),
+        zone: about(zone, { doc: "The entry's zone.", example: "europe-west4-a" }),
+        node: field(nodeSchema, { doc: "What differs from `node` in this zone.", detail: MERGE }),
+        reservationName: field(name, "This zone's reservation."),
     }),
 );
 
@@ -75,46 +83,61 @@ function tier<T>(schema: z.ZodType<T, Props>, facts: About): z.ZodOptional<z.Zod
 }
 
 const guaranteed = object({
-    minDuration: about(duration.optional(), "The least time for which the TPU must be available."),
-    reserved: flag("Whether to use the project's reserved capacity."),
+    minDuration: about(duration.optional(), "The TPU must be available this long."),
+    reserved: flag("Uses the project's reserved capacity."),
 });
 
 const runDuration = object({
-    maxRunDuration: about(duration.optional(), "How long the TPU runs once granted. Flex-start allows seven days."),
-    terminationTime: about(time.optional(), "When the TPU ends, in place of `maxRunDuration`."),
+    maxRunDuration: about(duration.optional(), "Google ends the TPU after this long. Flex-start allows seven days."),
+    terminationTime: about(time.optional(), {
+        doc: "Google ends the TPU at this time.",
+        detail: "Give this or `maxRunDuration`.",
+    }),
 });
 
 const interval = object({
     startTime: about(time.optional(), "The earliest time of the grant."),
-    endTime: about(time.optional(), "The request fails if it is not granted by then."),
+    endTime: about(time.optional(), {
+        doc: "The latest time of the grant.",
+        detail: "The request fails if it is not granted by then.",
+    }),
 });
 
 const queueingPolicy = object({
-    validUntilDuration: about(
-        duration.optional(),
-        "The request fails if it is not granted this long after submission.",
-    ),
-    validUntilTime: about(time.optional(), "The request fails if it is not granted by this time."),
-    validAfterDuration: about(duration.optional(), "The request is not granted until this long after submission."),
-    validAfterTime: about(time.optional(), "The request is not granted before this time."),
+    validUntilDuration: about(duration.optional(), {
+        doc: "The request fails after waiting this long.",
+        detail: FROM_SUBMISSION,
+    }),
+    validUntilTime: about(time.optional(), "The request fails unless granted by then."),
+    validAfterDuration: about(duration.optional(), {
+        doc: "The request waits at least this long.",
+        detail: FROM_SUBMISSION,
+    }),
+    validAfterTime: about(time.optional(), "The request waits at least until then."),
     validInterval: field(interval, { doc: "The request is granted only between two times.", title: "IntervalArgs" }),
 });
 
 /** The request's own terms, which are sent beside `tpu` under the same keys. */
 export const terms = {
     spot: tier(object({}), {
-        doc:
-            "Spot capacity: cheap, and may be preempted at any time, after which `pulumi up` replaces it. A request " +
-            "has at most one of `spot`, `bestEffort` and `guaranteed`; with none it is on-demand. `true` means `{}`.",
+        doc: "Cheap capacity that Google may preempt.",
+        detail:
+            "After a preemption, `pulumi up` replaces the request. A request has at most one of `spot`, `bestEffort` " +
+            "and `guaranteed`; with none it is on-demand. `true` means `{}`.",
     }),
-    bestEffort: tier(object({}), { doc: "Preemptible capacity, the forerunner of `spot`." }),
+    bestEffort: tier(object({}), {
+        doc: "Preemptible capacity.",
+        detail: "This is the forerunner of `spot`. `true` means `{}`.",
+    }),
     guaranteed: tier(guaranteed, {
-        doc: "Capacity that is not preempted. `true` means `{}`.",
+        doc: "Capacity that is not preempted.",
+        detail: "`true` means `{}`.",
         example: { reserved: true },
     }),
-    reservationName: field(name, "A reservation's name in this project and zone, or a path, which is sent as it is."),
+    reservationName: field(name, "A reservation of this project and zone. A path is sent unchanged."),
     provisioningModel: field(oneOf(["STANDARD", "SPOT", "RESERVATION_BOUND", "FLEX_START"]), {
-        doc:
+        doc: "`STANDARD`, `SPOT`, `RESERVATION_BOUND` or `FLEX_START`.",
+        detail:
             "`FLEX_START` is for a run of up to seven days, with `runDuration`. `RESERVATION_BOUND` is for a " +
             "calendar reservation, with `reservationName`.",
     }),
@@ -123,11 +146,13 @@ export const terms = {
         example: { maxRunDuration: "4h" },
     }),
     queueingPolicy: field(queueingPolicy, {
-        doc: "When the request may be granted, in one of five forms. It applies to the next submission.",
+        doc: "When the request may be granted. Give one of the five fields. A change applies to the next submission.",
         change: "setting",
         example: { validUntilDuration: "3d" },
     }),
 };
+
+const OWN_CAPACITY = "A fallback that names a kind of capacity does not inherit the first choice's kind.";
 
 /** In a fallback, `false` is not the same as leaving the tier out. */
 const tierSwitch = <T>(
@@ -139,91 +164,97 @@ const tierSwitch = <T>(
             .unwrap()
             .transform((value) => value ?? (false as const))
             .optional(),
-        { doc, shorthand: "boolean" },
+        { doc, detail: OWN_CAPACITY, shorthand: "boolean" },
     );
 
 const fallback = object({
     after: about(duration.optional(), {
-        doc: "It joins the race once the first choice has waited this long, or as soon as all earlier choices have failed.",
+        doc: "The fallback is queued once the first choice has waited this long, or all earlier choices have failed.",
         change: "setting",
         defaultText: "0",
         example: "30m",
     }),
-    node: field(nodeSchema, "What differs from `node`. Objects are merged key by key; a list replaces a list."),
-    spot: tierSwitch(
-        terms.spot,
-        "`true` asks for spot capacity in place of the first choice's tier, and `false` turns spot off.",
-    ),
-    bestEffort: tierSwitch(terms.bestEffort, "Likewise, for preemptible capacity."),
-    guaranteed: tierSwitch(terms.guaranteed, "Likewise, for capacity that is not preempted."),
-    provisioningModel: about(terms.provisioningModel, "The provisioning model, in place of the first choice's tier."),
+    node: field(nodeSchema, { doc: "What differs from `node`.", detail: MERGE }),
+    spot: tierSwitch(terms.spot, "`true` asks for spot capacity instead, and `false` turns spot off."),
+    bestEffort: tierSwitch(terms.bestEffort, "`true` asks for preemptible capacity instead."),
+    guaranteed: tierSwitch(terms.guaranteed, "`true` asks for capacity that is not preempted instead."),
+    provisioningModel: about(terms.provisioningModel, {
+        doc: "The provisioning model to ask for instead.",
+        detail: OWN_CAPACITY,
+    }),
     runDuration: about(terms.runDuration, "When Google ends this TPU by itself."),
-    reservationName: about(terms.reservationName, "The reservation to use, in place of the first choice's tier."),
+    reservationName: about(terms.reservationName, { doc: "The reservation to use instead.", detail: OWN_CAPACITY }),
 });
 
 export const argsSchema = object({
     project: field(project, {
-        doc: "The Google Cloud project. A changed default neither replaces nor moves the request.",
+        doc: "The Google Cloud project.",
+        detail: CHANGED_DEFAULT,
         defaultText: "`gcp:project`, then GOOGLE_PROJECT, GOOGLE_CLOUD_PROJECT, CLOUDSDK_CORE_PROJECT",
     }),
     zone: field(zone, {
-        doc: "The zone. A changed default neither replaces nor moves the request.",
+        doc: "The zone.",
+        detail: CHANGED_DEFAULT,
         defaultText: "`gcp:zone`, then GOOGLE_ZONE, CLOUDSDK_COMPUTE_ZONE",
         example: "us-east5-b",
     }),
     queuedResourceId: field(resourceId, {
-        doc: "The request's id: letters, digits and `_ . ~ + % -`.",
+        doc: "The request's id.",
+        detail: ID_CHARACTERS,
         defaultText: "the resource's name made valid, plus a random suffix",
     }),
     ...sliceFields,
     zones: field(list(about(zoneEntry, { shorthand: "string" }), MAX_ZONES), {
-        doc:
-            "In place of `zone`: queue in all of these, keep the first that is granted, and cancel the rest. A loser " +
-            "that is granted too is billed until it is gone. Once there is a winner, only its entry counts.",
+        doc: "The zones to queue in, in place of `zone`.",
+        detail:
+            "The first request that is granted is kept, and the others are cancelled. A second request that is granted " +
+            "too is billed until it is gone. After the grant, only an edit of the granted entry can replace the request.",
         example: ["us-east5-b", { zone: "europe-west4-a", node: { networkConfig: { subnetwork: "tpus-eu" } } }],
     }),
     tpu: field(tpu, "The API's own form of `node`, `nodeId` and `multiNodeParams`. Switching forms changes nothing."),
     ...terms,
     fallbacks: field(list(fallback, MAX_FALLBACKS), {
-        doc:
-            "Other TPUs that would do, in order of preference. Each joins the race in every zone, and earlier choices keep " +
-            "their place. The first that is ready wins, and from then on only its entry counts. Its ids end in `-f1`, `-f2` and so on.",
+        doc: "Other TPUs that would do, in order of preference.",
+        detail:
+            "Each fallback is queued in every zone, and earlier choices keep their place. The first request that is ready is " +
+            "kept, and from then on only an edit of its entry can replace it. A fallback's ids end in `-f1`, `-f2` and so on.",
         example: [{ after: "30m", node: { acceleratorType: "v6e-8" } }],
     }),
     waitFor: field(z.enum(["active", "accepted"]), {
-        doc:
-            'How far `pulumi up` follows the request. With `"accepted"` it returns once the request is in the queue, ' +
-            'and `nodes` stays empty until a refresh finds it ACTIVE. `zones` and `fallbacks` need `"active"`.',
+        doc: '`up` returns once the request is `"active"`, or `"accepted"` into the queue, with `nodes` empty until a refresh.',
+        detail: '`zones` and `fallbacks` need `"active"`.',
         change: "setting",
         default: "active",
     }),
     onTimeout: field(z.enum(["keep", "cancel"]), {
-        doc:
-            "Whether a wait that runs out keeps the place, for the next `pulumi up` to go on waiting, or cancels the " +
-            "request. The limit is `customTimeouts.create`; without that option, the end of `queueingPolicy`, or 24 h.",
+        doc: 'Whether to `"keep"` or `"cancel"` a request whose wait runs out.',
+        detail:
+            "A kept request holds its place, and the next `pulumi up` goes on waiting. The wait's limit is " +
+            "`customTimeouts.create`; without that option, the end of `queueingPolicy`, or 24 h.",
         change: "setting",
         defaultText: '`"keep"`, but `"cancel"` with `zones` or `fallbacks`',
     }),
     onEnded: field(z.enum(["replace", "keep"]), {
-        doc:
-            "Whether `pulumi up` replaces a request that ran and has ended, as after a preemption, or keeps it in " +
-            "the stack as it is, so that a finished job is not bought again.",
+        doc: 'Whether to `"replace"` or `"keep"` a request that ran and has ended.',
+        detail: "A preemption is such an end. A kept request stays in the stack as it is, so a finished job is not bought again.",
         change: "setting",
         defaultText: '`"replace"`, but `"keep"` with `runDuration`, unless Google ends the run before its time',
     }),
     adopt: flag(
-        "Take over the request named by `queuedResourceId`, if it exists and its immutable fields match. Fields left " +
-            "out stay as they are. From then on `pulumi destroy` deletes it. `npx pulumi-tpu import` prints the code.",
+        "Takes over the request named by `queuedResourceId`.",
         "setting",
+        "The request's immutable fields must match the arguments, and fields that are left out stay as they are. From " +
+            "then on `pulumi destroy` deletes the request. `npx pulumi-tpu import` prints the code.",
     ),
     impersonateServiceAccount: field(name.regex(/^[\w.+-]+@[\w.-]+$/, "is not a service account's email address."), {
-        doc: "The email address of a service account to act as.",
+        doc: "The service account to act as.",
+        detail: "Give its email address.",
         change: "setting",
         defaultText: "`gcp:impersonateServiceAccount`, then GOOGLE_IMPERSONATE_SERVICE_ACCOUNT",
     }),
     skipPreflight: flag(
-        "Do not look up the accelerator type and the runtime at preview. A type that the zone does not list " +
-            "otherwise warns, and stops the replace of a live request.",
+        "Skips the look-up of type and runtime.",
         "setting",
+        "Otherwise an accelerator type that the zone does not list warns at preview, and stops the replace of a live request.",
     ),
 });

@@ -86,14 +86,14 @@ export const sshSchema = object({
         example: "ml",
     }),
     privateKey: field(privateKey, {
-        doc: "The text of a private key with no passphrase. It needs `user`. Without it, gcloud logs in.",
+        doc: "The text of a private key with no passphrase. Give `user` too. Without a key, gcloud logs in.",
         change: "setting",
         secret: true,
     }),
-    internalIp: flag("Whether to take the internal address of a worker that has an external one too.", "setting"),
-    iap: flag("Whether to connect through Identity-Aware Proxy. Its tunnel needs gcloud.", "setting"),
+    internalIp: flag("Uses a worker's internal address, even if it has an external address.", "setting"),
+    iap: flag("Connects through Identity-Aware Proxy. The tunnel needs gcloud.", "setting"),
     options: field(sshOptions, {
-        doc: "OpenSSH's options, as `man ssh_config` names them. They outrank the library's own.",
+        doc: "OpenSSH's options, as `man ssh_config` names them. They outrank the options that pulumi-tpu sets.",
         change: "setting",
         example: { ProxyJump: "bastion" },
     }),
@@ -114,19 +114,22 @@ const tpu = z.object(
 
 export const commandSchema = object({
     tpu: about(tpu, {
-        doc: "The TPU. The command runs again whenever the TPU is replaced or a slice is repaired.",
+        doc: "The TPU to run on.",
+        detail: "The command runs again whenever the TPU is replaced or a slice is repaired.",
         kind: "tpu",
         change: "update",
     }),
     run: field(script, {
-        doc: "A script for bash, run in the home folder of every worker at once. It may be left out if `copy` is given.",
+        doc: "A bash script, which runs on every worker at once. It may be left out if `copy` is given.",
+        detail: "The script starts in the worker's home folder.",
         change: "update",
         example: "python src/train.py --resume",
     }),
     copy: field(z.record(path, about(path, { kind: "text" })), {
         doc:
-            "Local files or folders, and where they go on each worker, before `run`. Of a folder it leaves out `.git`, " +
-            "`__pycache__` and what its `.gitignore` files name. Changed contents count as a change.",
+            "Local files or folders, and where they go on each worker, before `run`. A folder is copied without `.git`, " +
+            "`__pycache__` and what its `.gitignore` files name.",
+        detail: "Changed contents count as a change.",
         change: "update",
         example: { "./src": "src" },
     }),
@@ -137,15 +140,16 @@ export const commandSchema = object({
         example: { BUCKET: "gs://my-checkpoints" },
     }),
     workers: about(workerIndexes.optional(), {
-        doc: 'The workers that run it: `"all"`, or a list of indexes into the `workers` of the TPU.',
+        doc: 'The workers that run the script: `"all"`, or a list of indexes into the `workers` of the TPU.',
         kind: "indexes",
         change: "update",
         default: "all",
         example: [0],
     }),
     detach: flag(
-        "Whether to return once the script has started everywhere. A rerun or a delete ends the earlier run first.",
+        "Makes `up` return once the script has started everywhere.",
         "update",
+        "A rerun or a delete ends the earlier run first.",
     ),
     triggers: about(z.unknown().optional(), {
         doc: "Any values whose change runs the command again.",
@@ -154,7 +158,7 @@ export const commandSchema = object({
     }),
     ssh: field(
         sshSchema,
-        "How to reach the workers. Without it, gcloud logs in, as for `gcloud compute tpus tpu-vm ssh`.",
+        "How to reach the workers. By default gcloud logs in, as for `gcloud compute tpus tpu-vm ssh`.",
     ),
 });
 
@@ -165,8 +169,11 @@ export const commandStates = z.enum(["waiting", "started", "succeeded", "failed"
 export const commandOutputSchema = z.object({
     state: about(commandStates, {
         doc:
-            "How the last `up` left it. A detached command is `started`, however it has ended since, " +
+            "How the last `up` left the command. A detached command is `started`, however it has ended since, " +
             "and `lost` once a refresh has found that a worker rebooted.",
     }),
-    runId: about(z.string(), "New for each run, for the `triggers` of a later command. Empty before the first run."),
+    runId: about(
+        z.string(),
+        "An id that is new for each run, for the `triggers` of a later command. Empty before the first run.",
+    ),
 });

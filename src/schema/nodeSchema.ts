@@ -9,6 +9,9 @@ const MAX_LABELS = 63;
 const MAX_METADATA_KEYS = 1000;
 const MAX_METADATA_VALUE_KIB = 256;
 
+const SOME_DISKS = "Give a whole number. Only some types of disk take this setting.";
+const GOOGLE_CHOOSES = "If this is left out, Google chooses.";
+
 function map(key: z.ZodString, value: z.ZodType<string>, most: number): z.ZodType<Record<string, string>> {
     return z
         .record(z.string(), z.unknown())
@@ -49,82 +52,119 @@ const cidrBlock = z
 
 const acceleratorConfig = object({
     type: about(generation, {
-        doc: "`V2`, `V3`, `V4`, `V5LITE_POD` (or `v5litepod`, `v5e`), `V5P` or `V6E`. Another name is sent as it is.",
+        doc: "`V2`, `V3`, `V4`, `V5LITE_POD`, `V5P` or `V6E`. Other names are sent unchanged.",
+        detail: "gcloud's `v5litepod` and `v5e` mean `V5LITE_POD`, and `trillium` means `V6E`.",
         example: "V5P",
     }),
-    topology: about(lowerName, { doc: "The chips along each side, in two or three dimensions.", example: "2x2x4" }),
+    topology: about(lowerName, {
+        doc: "The chips' layout, such as `2x2x4`.",
+        detail: "It has two or three dimensions.",
+        example: "2x2x4",
+    }),
 });
 
 const dataDisk = object({
-    sourceDisk: about(disk, "The disk's name in the TPU's project and zone, or its path or self-link."),
+    sourceDisk: about(disk, {
+        doc: "A name, path or self-link.",
+        detail: "A name means a disk in the TPU's project and zone.",
+    }),
     mode: field(oneOf(["READ_WRITE", "READ_ONLY"]), {
-        doc: "A TPU with several workers takes only read-only disks.",
+        doc: "`READ_WRITE`, or `READ_ONLY`, which several workers need.",
         default: "READ_WRITE",
     }),
     workerIds: field(list(about(text, { kind: "int64" }), 4096), {
-        doc: "The workers that get the disk, by number.",
+        doc: "The workers that get the disk.",
+        detail: "Give each by its number.",
         defaultText: "all workers",
     }),
 });
 
 const networkConfig = object({
     network: field(name, {
-        doc: "A name in the TPU's project, or a path or self-link, as for a Shared VPC.",
+        doc: "A name, path or self-link.",
+        detail: "A name means a network in the TPU's project, so a Shared VPC needs a path.",
         default: "default",
     }),
     subnetwork: field(name, {
-        doc: "A name in the TPU's project and region, or a path or self-link.",
+        doc: "A name, path or self-link.",
+        detail: "A name means a subnetwork in the TPU's project and region.",
         default: "default",
     }),
-    enableExternalIps: flag("Whether each worker gets a public address. In gcloud the default is on.", "update"),
-    canIpForward: flag("Whether workers may send and receive packets of other addresses, as a router does."),
-    queueCount: about(z.int32().min(0).optional(), "The number of the interface's queues. Without it, Google chooses."),
+    enableExternalIps: flag("Gives workers public addresses.", "update", "In gcloud the default is on."),
+    canIpForward: flag(
+        "Lets workers forward packets.",
+        "replace",
+        "They may then send and receive packets of other addresses, as a router does.",
+    ),
+    queueCount: about(z.int32().min(0).optional(), {
+        doc: "The interface's number of queues.",
+        detail: GOOGLE_CHOOSES,
+    }),
 });
 
 const serviceAccount = object({
-    email: field(name, "The account's email address. The caller needs `roles/iam.serviceAccountUser` on it."),
+    email: field(name, {
+        doc: "The workers' account.",
+        detail: "The caller needs `roles/iam.serviceAccountUser` on that account.",
+        defaultText: "the project's Compute Engine account",
+    }),
     scope: field(list(name, 100), {
-        doc: "OAuth scopes, as full URLs. Their order does not count.",
+        doc: "OAuth scopes.",
+        detail: "Give full URLs, in any order.",
         example: ["https://www.googleapis.com/auth/cloud-platform"],
     }),
 });
 
-const shieldedInstanceConfig = object({ enableSecureBoot: flag("Whether workers boot only signed software.") });
+const shieldedInstanceConfig = object({ enableSecureBoot: flag("Boots only signed software.") });
 
 const encryptionKey = object({
-    kmsKeyName: field(name, "`projects/PROJECT/locations/REGION/keyRings/RING/cryptoKeys/KEY`, in the TPU's region."),
+    kmsKeyName: field(name, {
+        doc: "A key in the TPU's region.",
+        detail: "Write it as `projects/PROJECT/locations/REGION/keyRings/RING/cryptoKeys/KEY`.",
+    }),
 });
 
 const bootDiskConfig = object({
     customerEncryptionKey: field(encryptionKey, "A key of your own to encrypt the disks with."),
-    enableConfidentialCompute: flag("Whether the disks use confidential compute mode."),
-    diskSizeGb: field(int64, "The size of each disk, in GB."),
-    sourceImage: field(name, "The image to boot, as a path."),
-    provisionedIops: field(int64, "I/O operations a second, for disk types that take it."),
-    provisionedThroughput: field(int64, "Throughput in MB a second, for disk types that take it."),
-    storagePool: field(name, "The storage pool that holds the disks, as a path in the TPU's zone."),
+    enableConfidentialCompute: flag("Uses confidential compute mode."),
+    diskSizeGb: field(int64, { doc: "The size in GB.", detail: "Give a whole number." }),
+    sourceImage: field(name, "The boot image's path."),
+    provisionedIops: field(int64, { doc: "I/O operations a second.", detail: SOME_DISKS }),
+    provisionedThroughput: field(int64, { doc: "Throughput in MB/s.", detail: SOME_DISKS }),
+    storagePool: field(name, {
+        doc: "A path in the TPU's zone.",
+        detail: "It names the storage pool that holds the disks.",
+    }),
 });
 
+const OWN_FORM = "This field is the node's own form of that argument, and is known to break queued requests.";
+
 const schedulingConfig = object({
-    preemptible: flag("The node's own form of `bestEffort`."),
-    reserved: flag("The node's own form of `guaranteed.reserved`."),
-    spot: flag("The node's own form of `spot`."),
-    provisioningModel: field(oneOf(["STANDARD", "SPOT", "RESERVATION_BOUND"]), "The node's own `provisioningModel`."),
-    reservationName: field(name, "The node's own form of `reservationName`. It is sent as it is."),
+    preemptible: flag("Use `bestEffort` instead.", "replace", OWN_FORM),
+    reserved: flag("Use `guaranteed.reserved` instead.", "replace", OWN_FORM),
+    spot: flag("Use the request's `spot`.", "replace", OWN_FORM),
+    provisioningModel: field(oneOf(["STANDARD", "SPOT", "RESERVATION_BOUND"]), {
+        doc: "Use the request's `provisioningModel`.",
+        detail: OWN_FORM,
+    }),
+    reservationName: field(name, {
+        doc: "Use the request's `reservationName`.",
+        detail: `${OWN_FORM} The name is sent unchanged.`,
+    }),
 });
 
 export const nodeSchema = object({
     acceleratorType: field(lowerName, {
-        doc:
-            "The TPU's generation and size. This or `acceleratorConfig` is required. A name that the zone does not " +
-            "list warns at preview; `gcloud compute tpus accelerator-types list` shows the names.",
+        doc: "The type, such as `v6e-16`. This or `acceleratorConfig` is required.",
+        detail: "A type that the zone does not list warns at preview; `gcloud compute tpus accelerator-types list` shows the types.",
         example: "v6e-16",
     }),
     acceleratorConfig: field(acceleratorConfig, "The generation and the chips' layout, in place of `acceleratorType`."),
     runtimeVersion: field(name, {
         doc:
-            "The TPU software. Required, here or in every entry of `zones`. Use `v2-alpha-tpuv6e` for v6e, " +
-            "`v2-alpha-tpuv5` for v5p, `v2-alpha-tpuv5-lite` for v5e, and `tpu-ubuntu2204-base` for v2 to v4.",
+            "The required software: `v2-alpha-tpuv6e` for v6e, `v2-alpha-tpuv5` for v5p, " +
+            "`v2-alpha-tpuv5-lite` for v5e, `tpu-ubuntu2204-base` for older TPUs.",
+        detail: "Give it here, or in every entry of `zones`.",
         example: "v2-alpha-tpuv6e",
     }),
     description: field(z.string().max(512, "is over 512 characters. Shorten it."), {
@@ -132,33 +172,49 @@ export const nodeSchema = object({
         change: "update",
     }),
     labels: field(labels, {
-        doc: "Up to 63 labels, of lower-case letters, digits, `_` and `-`. `pulumi-claim` is added, and is reserved.",
+        doc: "Up to 63 labels. `pulumi-claim` is added.",
+        detail: "That key is reserved. Keys and values hold lower-case letters, digits, `_` and `-`.",
         change: "update",
         example: { team: "ml" },
     }),
     metadata: field(metadata, {
-        doc:
-            "Metadata of every worker, such as `ssh-keys`: up to 1,000 keys, 256 KiB a value and 512 KiB in all. " +
-            "Values may be secrets. A changed startup script runs only at the next boot.",
+        doc: "Up to 1,000 keys, 256 KiB a value, 512 KiB in all. A changed startup script runs at the next boot.",
+        detail: "Every worker gets this metadata, such as `ssh-keys`. Values may be secrets.",
         change: "update",
         example: { "startup-script": "#!/bin/bash\npip install 'jax[tpu]'" },
     }),
-    tags: field(list(tag, 64), { doc: "Network tags, which firewall rules select.", change: "update" }),
+    tags: field(list(tag, 64), {
+        doc: "Network tags.",
+        detail: "Firewall rules select workers by these.",
+        change: "update",
+    }),
     dataDisks: field(list(dataDisk, 128), { doc: "Existing disks to attach.", change: "update" }),
-    networkConfig: field(networkConfig, "The network to join. Without it: the `default` network, and no external IPs."),
+    networkConfig: field(
+        networkConfig,
+        "The network to join. By default that is the `default` network, with no external IPs.",
+    ),
     networkConfigs: field(list(networkConfig, 16), {
-        doc: "Several networks, in place of `networkConfig`. No field of theirs updates in place, whatever it says.",
+        doc: "Several networks, in place of `networkConfig`.",
+        detail: "No field inside this list updates in place, not even `enableExternalIps`.",
         change: "replace",
     }),
     cidrBlock: field(cidrBlock, {
-        doc: "The /29 block from which the node takes its address. Without it, Google chooses.",
+        doc: "The node's /29 address block.",
+        detail: GOOGLE_CHOOSES,
         example: "10.20.30.0/29",
     }),
-    serviceAccount: field(serviceAccount, "The workers' identity. Without it: the project's Compute Engine account."),
+    serviceAccount: field(
+        serviceAccount,
+        "The workers' identity. By default that is the project's Compute Engine account.",
+    ),
     shieldedInstanceConfig: field(shieldedInstanceConfig, "Shielded VM options of the workers."),
     bootDiskConfig: field(bootDiskConfig, "The workers' boot disks."),
-    autocheckpointEnabled: flag("Whether the workers are told of maintenance in time to save a checkpoint."),
+    autocheckpointEnabled: flag(
+        "Warns workers of maintenance.",
+        "replace",
+        "The warning comes in time to save a checkpoint.",
+    ),
     schedulingConfig: field(schedulingConfig, {
-        doc: "Sent with a warning, as it is known to break queued requests. Use the request's own arguments.",
+        doc: "The node's own kind of capacity. It is sent with a warning, as it is known to break queued requests. Use the request's arguments instead.",
     }),
 });

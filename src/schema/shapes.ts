@@ -6,7 +6,10 @@ import { isObject } from "./json";
 
 /** What `npm run generate` needs to know of a field beside its zod type. */
 export interface About {
+    /** The field's meaning, for hover text and the reference's table. */
     doc?: string;
+    /** Follows `doc` in hover text only: what the manual says elsewhere, or what the reference can do without. */
+    detail?: string;
     /** Holds for all that is inside the field too. Without it, a change replaces. */
     change?: Change;
     /** What leaving the field out means, as a value or in words. Parsing does not fill it in. */
@@ -55,8 +58,8 @@ export function field<T>(schema: z.ZodType<T>, facts: About | string): z.ZodOpti
     return about(z.preprocess(dropEmpty, schema.optional()).transform(dropEmpty).optional(), facts);
 }
 
-export const flag = (doc: string, change?: Change): z.ZodOptional<z.ZodBoolean> =>
-    about(z.boolean().optional(), { doc, change, default: false });
+export const flag = (doc: string, change?: Change, detail?: string): z.ZodOptional<z.ZodBoolean> =>
+    about(z.boolean().optional(), { doc, detail, change, default: false });
 
 /** A list that is refused at once, item by item unread, when it is too long. */
 export function list<T>(item: z.ZodType<T>, most: number): z.ZodType<T[]> {

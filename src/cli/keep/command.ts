@@ -13,7 +13,7 @@ export const keepCommand = new Command("keep")
         "End once this shell command exits with 0. It runs every 30 s, with its output hidden.",
     )
     .option("--until-done", "End a TPU's work once its detached commands have ended.")
-    .option("--destroy", "At the end, destroy only the TPUs and their dependents.")
+    .option("--destroy", "At any of those ends, destroy only the TPUs and their dependents.")
     .option("--replace-unhealthy <duration>", "Replace a TPU that has been unusable for this long.")
     .option("--json", "Log each event as a line of JSON: { time, event, tpu?, message }.")
     .option("--on-event <command>", "Run this shell command for each event, with that JSON as its input.")

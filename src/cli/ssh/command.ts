@@ -23,7 +23,7 @@ function parseWorkers(typed: string): Flags["worker"] {
 }
 
 const workerOption = (meaning: string): Option =>
-    new Option("--worker <indexes>", `An index, a list such as 1,3 or 0-3, or all. Without it: ${meaning}.`).argParser(
+    new Option("--worker <indexes>", `An index, a list such as 1,3 or 0-3, or all. Default: ${meaning}.`).argParser(
         parseWorkers,
     );
 
@@ -31,10 +31,7 @@ const withAccessFlags = (name: string): Command =>
     new Command(name)
         .option("-s, --stack <name>", "The stack, if not the selected one.")
         .option("--user <name>", "The user to log in as.")
-        .option(
-            "--identity <file>",
-            "A private key. Without it: the key of a Command on the TPU, or else gcloud logs in.",
-        )
+        .option("--identity <file>", "A private key. Default: the key of a Command on the TPU, or else gcloud logs in.")
         .option("--internal-ip", "Use a worker's internal address, even if it has an external address.")
         .option("--iap", "Connect through Identity-Aware Proxy.");
 

@@ -24,7 +24,7 @@ export interface QueuedResourceArgs {
      */
     zone?: Optional<string>;
     /**
-     * The request's id: letters, digits and `_ . ~ + % -`.
+     * The request's id. An id may hold letters, digits and `_ . ~ + % -`.
      *
      * Changing it replaces the request.
      *
@@ -41,7 +41,7 @@ export interface QueuedResourceArgs {
      */
     node?: Optional<NodeArgs>;
     /**
-     * The node's id: letters, digits and `_ . ~ + % -`. Not with `multiNodeParams`.
+     * The node's id, unless `multiNodeParams` is set. An id may hold letters, digits and `_ . ~ + % -`.
      *
      * Changing it replaces the request.
      *
@@ -49,7 +49,7 @@ export interface QueuedResourceArgs {
      */
     nodeId?: Optional<string>;
     /**
-     * Asks for several equal slices, granted together. Needs v4 or later.
+     * Asks for several equal slices, granted together. This needs v4 or later.
      *
      * Changing it replaces the request.
      *
@@ -58,14 +58,15 @@ export interface QueuedResourceArgs {
      */
     multiNodeParams?: Optional<MultiNodeParamsArgs>;
     /**
-     * The v2 API's name for `multiNodeParams`.
+     * A synonym of `multiNodeParams`, from v2.
      *
      * Changing it replaces the request.
      */
     multisliceParams?: Optional<MultiNodeParamsArgs>;
     /**
-     * In place of `zone`: queue in all of these, keep the first that is granted, and cancel the rest. A loser that is
-     * granted too is billed until it is gone. Once there is a winner, only its entry counts. Up to 64 entries.
+     * The zones to queue in, in place of `zone`. The first request that is granted is kept, and the others are
+     * cancelled. A second request that is granted too is billed until it is gone. After the grant, only an edit of
+     * the granted entry can replace the request. Up to 64 entries.
      *
      * Each field inside says what changing it does.
      *
@@ -80,7 +81,7 @@ export interface QueuedResourceArgs {
      */
     tpu?: Optional<TpuArgs>;
     /**
-     * Spot capacity: cheap, and may be preempted at any time, after which `pulumi up` replaces it. A request has at
+     * Cheap capacity that Google may preempt. After a preemption, `pulumi up` replaces the request. A request has at
      * most one of `spot`, `bestEffort` and `guaranteed`; with none it is on-demand. `true` means `{}`.
      *
      * Changing it replaces the request.
@@ -89,7 +90,7 @@ export interface QueuedResourceArgs {
      */
     spot?: Optional<boolean | Record<string, never>>;
     /**
-     * Preemptible capacity, the forerunner of `spot`.
+     * Preemptible capacity. This is the forerunner of `spot`. `true` means `{}`.
      *
      * Changing it replaces the request.
      *
@@ -107,14 +108,14 @@ export interface QueuedResourceArgs {
      */
     guaranteed?: Optional<boolean | GuaranteedArgs>;
     /**
-     * A reservation's name in this project and zone, or a path, which is sent as it is.
+     * A reservation of this project and zone. A path is sent unchanged.
      *
      * Changing it replaces the request.
      */
     reservationName?: Optional<string>;
     /**
-     * `FLEX_START` is for a run of up to seven days, with `runDuration`. `RESERVATION_BOUND` is for a calendar
-     * reservation, with `reservationName`.
+     * `STANDARD`, `SPOT`, `RESERVATION_BOUND` or `FLEX_START`. `FLEX_START` is for a run of up to seven days, with
+     * `runDuration`. `RESERVATION_BOUND` is for a calendar reservation, with `reservationName`.
      *
      * Changing it replaces the request.
      */
@@ -129,7 +130,7 @@ export interface QueuedResourceArgs {
      */
     runDuration?: Optional<RunDurationArgs>;
     /**
-     * When the request may be granted, in one of five forms. It applies to the next submission.
+     * When the request may be granted. Give one of the five fields. A change applies to the next submission.
      *
      * Changing it keeps the request and its place in the queue.
      *
@@ -138,9 +139,9 @@ export interface QueuedResourceArgs {
      */
     queueingPolicy?: Optional<QueueingPolicyArgs>;
     /**
-     * Other TPUs that would do, in order of preference. Each joins the race in every zone, and earlier choices keep
-     * their place. The first that is ready wins, and from then on only its entry counts. Its ids end in `-f1`, `-f2`
-     * and so on. Up to 9 entries.
+     * Other TPUs that would do, in order of preference. Each fallback is queued in every zone, and earlier choices
+     * keep their place. The first request that is ready is kept, and from then on only an edit of its entry can
+     * replace it. A fallback's ids end in `-f1`, `-f2` and so on. Up to 9 entries.
      *
      * Each field inside says what changing it does.
      *
@@ -149,8 +150,8 @@ export interface QueuedResourceArgs {
      */
     fallbacks?: Optional<pulumi.Input<FallbackArgs>[]>;
     /**
-     * How far `pulumi up` follows the request. With `"accepted"` it returns once the request is in the queue, and
-     * `nodes` stays empty until a refresh finds it ACTIVE. `zones` and `fallbacks` need `"active"`.
+     * `up` returns once the request is `"active"`, or `"accepted"` into the queue, with `nodes` empty until a
+     * refresh. `zones` and `fallbacks` need `"active"`.
      *
      * Changing it keeps the request and its place in the queue.
      *
@@ -158,8 +159,9 @@ export interface QueuedResourceArgs {
      */
     waitFor?: Optional<"active" | "accepted">;
     /**
-     * Whether a wait that runs out keeps the place, for the next `pulumi up` to go on waiting, or cancels the
-     * request. The limit is `customTimeouts.create`; without that option, the end of `queueingPolicy`, or 24 h.
+     * Whether to `"keep"` or `"cancel"` a request whose wait runs out. A kept request holds its place, and the next
+     * `pulumi up` goes on waiting. The wait's limit is `customTimeouts.create`; without that option, the end of
+     * `queueingPolicy`, or 24 h.
      *
      * Changing it keeps the request and its place in the queue.
      *
@@ -167,8 +169,8 @@ export interface QueuedResourceArgs {
      */
     onTimeout?: Optional<"keep" | "cancel">;
     /**
-     * Whether `pulumi up` replaces a request that ran and has ended, as after a preemption, or keeps it in the stack
-     * as it is, so that a finished job is not bought again.
+     * Whether to `"replace"` or `"keep"` a request that ran and has ended. A preemption is such an end. A kept
+     * request stays in the stack as it is, so a finished job is not bought again.
      *
      * Changing it keeps the request and its place in the queue.
      *
@@ -176,8 +178,9 @@ export interface QueuedResourceArgs {
      */
     onEnded?: Optional<"replace" | "keep">;
     /**
-     * Take over the request named by `queuedResourceId`, if it exists and its immutable fields match. Fields left out
-     * stay as they are. From then on `pulumi destroy` deletes it. `npx pulumi-tpu import` prints the code.
+     * Takes over the request named by `queuedResourceId`. The request's immutable fields must match the arguments,
+     * and fields that are left out stay as they are. From then on `pulumi destroy` deletes the request. `npx
+     * pulumi-tpu import` prints the code.
      *
      * Changing it keeps the request and its place in the queue.
      *
@@ -185,7 +188,7 @@ export interface QueuedResourceArgs {
      */
     adopt?: Optional<boolean>;
     /**
-     * The email address of a service account to act as.
+     * The service account to act as. Give its email address.
      *
      * Changing it keeps the request and its place in the queue.
      *
@@ -193,8 +196,8 @@ export interface QueuedResourceArgs {
      */
     impersonateServiceAccount?: Optional<string>;
     /**
-     * Do not look up the accelerator type and the runtime at preview. A type that the zone does not list otherwise
-     * warns, and stops the replace of a live request.
+     * Skips the look-up of type and runtime. Otherwise an accelerator type that the zone does not list warns at
+     * preview, and stops the replace of a live request.
      *
      * Changing it keeps the request and its place in the queue.
      *
@@ -206,8 +209,8 @@ export interface QueuedResourceArgs {
 /** The TPU: one slice, which Google calls a node. */
 export interface NodeArgs {
     /**
-     * The TPU's generation and size. This or `acceleratorConfig` is required. A name that the zone does not list
-     * warns at preview; `gcloud compute tpus accelerator-types list` shows the names.
+     * The type, such as `v6e-16`. This or `acceleratorConfig` is required. A type that the zone does not list warns
+     * at preview; `gcloud compute tpus accelerator-types list` shows the types.
      *
      * Changing it replaces the request.
      *
@@ -222,8 +225,8 @@ export interface NodeArgs {
      */
     acceleratorConfig?: Optional<AcceleratorConfigArgs>;
     /**
-     * The TPU software. Required, here or in every entry of `zones`. Use `v2-alpha-tpuv6e` for v6e, `v2-alpha-tpuv5`
-     * for v5p, `v2-alpha-tpuv5-lite` for v5e, and `tpu-ubuntu2204-base` for v2 to v4.
+     * The required software: `v2-alpha-tpuv6e` for v6e, `v2-alpha-tpuv5` for v5p, `v2-alpha-tpuv5-lite` for v5e,
+     * `tpu-ubuntu2204-base` for older TPUs. Give it here, or in every entry of `zones`.
      *
      * Changing it replaces the request.
      *
@@ -238,7 +241,8 @@ export interface NodeArgs {
      */
     description?: Optional<string>;
     /**
-     * Up to 63 labels, of lower-case letters, digits, `_` and `-`. `pulumi-claim` is added, and is reserved.
+     * Up to 63 labels. `pulumi-claim` is added. That key is reserved. Keys and values hold lower-case letters,
+     * digits, `_` and `-`.
      *
      * Changing it updates the running nodes in place. It keeps the entries that others added.
      *
@@ -247,8 +251,8 @@ export interface NodeArgs {
      */
     labels?: Optional<TextMap>;
     /**
-     * Metadata of every worker, such as `ssh-keys`: up to 1,000 keys, 256 KiB a value and 512 KiB in all. Values may
-     * be secrets. A changed startup script runs only at the next boot.
+     * Up to 1,000 keys, 256 KiB a value, 512 KiB in all. A changed startup script runs at the next boot. Every worker
+     * gets this metadata, such as `ssh-keys`. Values may be secrets.
      *
      * Changing it updates the running nodes in place. It keeps the entries that others added.
      *
@@ -257,7 +261,7 @@ export interface NodeArgs {
      */
     metadata?: Optional<TextMap>;
     /**
-     * Network tags, which firewall rules select. Up to 64 entries.
+     * Network tags. Firewall rules select workers by these. Up to 64 entries.
      *
      * Changing it updates the running nodes in place. It keeps the entries that others added.
      */
@@ -269,20 +273,20 @@ export interface NodeArgs {
      */
     dataDisks?: Optional<pulumi.Input<DataDiskArgs>[]>;
     /**
-     * The network to join. Without it: the `default` network, and no external IPs.
+     * The network to join. By default that is the `default` network, with no external IPs.
      *
      * Each field inside says what changing it does.
      */
     networkConfig?: Optional<NetworkConfigArgs>;
     /**
-     * Several networks, in place of `networkConfig`. No field of theirs updates in place, whatever it says. Up to 16
-     * entries.
+     * Several networks, in place of `networkConfig`. No field inside this list updates in place, not even
+     * `enableExternalIps`. Up to 16 entries.
      *
      * Changing it replaces the request.
      */
     networkConfigs?: Optional<pulumi.Input<NetworkConfigArgs>[]>;
     /**
-     * The /29 block from which the node takes its address. Without it, Google chooses.
+     * The node's /29 address block. If this is left out, Google chooses.
      *
      * Changing it replaces the request.
      *
@@ -291,7 +295,7 @@ export interface NodeArgs {
      */
     cidrBlock?: Optional<string>;
     /**
-     * The workers' identity. Without it: the project's Compute Engine account.
+     * The workers' identity. By default that is the project's Compute Engine account.
      *
      * Changing it replaces the request.
      */
@@ -309,7 +313,7 @@ export interface NodeArgs {
      */
     bootDiskConfig?: Optional<BootDiskConfigArgs>;
     /**
-     * Whether the workers are told of maintenance in time to save a checkpoint.
+     * Warns workers of maintenance. The warning comes in time to save a checkpoint.
      *
      * Changing it replaces the request.
      *
@@ -317,7 +321,8 @@ export interface NodeArgs {
      */
     autocheckpointEnabled?: Optional<boolean>;
     /**
-     * Sent with a warning, as it is known to break queued requests. Use the request's own arguments.
+     * The node's own kind of capacity. It is sent with a warning, as it is known to break queued requests. Use the
+     * request's arguments instead.
      *
      * Changing it replaces the request.
      */
@@ -327,7 +332,8 @@ export interface NodeArgs {
 /** The generation and the chips' layout, in place of `acceleratorType`. */
 export interface AcceleratorConfigArgs {
     /**
-     * `V2`, `V3`, `V4`, `V5LITE_POD` (or `v5litepod`, `v5e`), `V5P` or `V6E`. Another name is sent as it is.
+     * `V2`, `V3`, `V4`, `V5LITE_POD`, `V5P` or `V6E`. Other names are sent unchanged. gcloud's `v5litepod` and `v5e`
+     * mean `V5LITE_POD`, and `trillium` means `V6E`.
      *
      * Changing it replaces the request.
      *
@@ -336,7 +342,7 @@ export interface AcceleratorConfigArgs {
      */
     type: pulumi.Input<string>;
     /**
-     * The chips along each side, in two or three dimensions.
+     * The chips' layout, such as `2x2x4`. It has two or three dimensions.
      *
      * Changing it replaces the request.
      *
@@ -349,13 +355,13 @@ export interface AcceleratorConfigArgs {
 /** Existing disks to attach. */
 export interface DataDiskArgs {
     /**
-     * The disk's name in the TPU's project and zone, or its path or self-link.
+     * A name, path or self-link. A name means a disk in the TPU's project and zone.
      *
      * Changing it updates the running nodes in place.
      */
     sourceDisk: pulumi.Input<string>;
     /**
-     * A TPU with several workers takes only read-only disks.
+     * `READ_WRITE`, or `READ_ONLY`, which several workers need.
      *
      * Changing it updates the running nodes in place.
      *
@@ -363,7 +369,7 @@ export interface DataDiskArgs {
      */
     mode?: Optional<"READ_WRITE" | "READ_ONLY">;
     /**
-     * The workers that get the disk, by number. Up to 4096 entries.
+     * The workers that get the disk. Give each by its number. Up to 4096 entries.
      *
      * Changing it updates the running nodes in place. It keeps the entries that others added.
      *
@@ -372,10 +378,10 @@ export interface DataDiskArgs {
     workerIds?: Optional<pulumi.Input<number | string>[]>;
 }
 
-/** The network to join. Without it: the `default` network, and no external IPs. */
+/** The network to join. By default that is the `default` network, with no external IPs. */
 export interface NetworkConfigArgs {
     /**
-     * A name in the TPU's project, or a path or self-link, as for a Shared VPC.
+     * A name, path or self-link. A name means a network in the TPU's project, so a Shared VPC needs a path.
      *
      * Changing it replaces the request.
      *
@@ -383,7 +389,7 @@ export interface NetworkConfigArgs {
      */
     network?: Optional<string>;
     /**
-     * A name in the TPU's project and region, or a path or self-link.
+     * A name, path or self-link. A name means a subnetwork in the TPU's project and region.
      *
      * Changing it replaces the request.
      *
@@ -391,7 +397,7 @@ export interface NetworkConfigArgs {
      */
     subnetwork?: Optional<string>;
     /**
-     * Whether each worker gets a public address. In gcloud the default is on.
+     * Gives workers public addresses. In gcloud the default is on.
      *
      * Changing it updates the running nodes in place.
      *
@@ -399,7 +405,7 @@ export interface NetworkConfigArgs {
      */
     enableExternalIps?: Optional<boolean>;
     /**
-     * Whether workers may send and receive packets of other addresses, as a router does.
+     * Lets workers forward packets. They may then send and receive packets of other addresses, as a router does.
      *
      * Changing it replaces the request.
      *
@@ -407,23 +413,25 @@ export interface NetworkConfigArgs {
      */
     canIpForward?: Optional<boolean>;
     /**
-     * The number of the interface's queues. Without it, Google chooses.
+     * The interface's number of queues. If this is left out, Google chooses.
      *
      * Changing it replaces the request.
      */
     queueCount?: Optional<number>;
 }
 
-/** The workers' identity. Without it: the project's Compute Engine account. */
+/** The workers' identity. By default that is the project's Compute Engine account. */
 export interface ServiceAccountArgs {
     /**
-     * The account's email address. The caller needs `roles/iam.serviceAccountUser` on it.
+     * The workers' account. The caller needs `roles/iam.serviceAccountUser` on that account.
      *
      * Changing it replaces the request.
+     *
+     * @default the project's Compute Engine account
      */
     email?: Optional<string>;
     /**
-     * OAuth scopes, as full URLs. Their order does not count. Up to 100 entries.
+     * OAuth scopes. Give full URLs, in any order. Up to 100 entries.
      *
      * Changing it replaces the request.
      *
@@ -436,7 +444,7 @@ export interface ServiceAccountArgs {
 /** Shielded VM options of the workers. */
 export interface ShieldedInstanceConfigArgs {
     /**
-     * Whether workers boot only signed software.
+     * Boots only signed software.
      *
      * Changing it replaces the request.
      *
@@ -454,7 +462,7 @@ export interface BootDiskConfigArgs {
      */
     customerEncryptionKey?: Optional<CustomerEncryptionKeyArgs>;
     /**
-     * Whether the disks use confidential compute mode.
+     * Uses confidential compute mode.
      *
      * Changing it replaces the request.
      *
@@ -462,31 +470,31 @@ export interface BootDiskConfigArgs {
      */
     enableConfidentialCompute?: Optional<boolean>;
     /**
-     * The size of each disk, in GB.
+     * The size in GB. Give a whole number.
      *
      * Changing it replaces the request.
      */
     diskSizeGb?: Optional<number | string>;
     /**
-     * The image to boot, as a path.
+     * The boot image's path.
      *
      * Changing it replaces the request.
      */
     sourceImage?: Optional<string>;
     /**
-     * I/O operations a second, for disk types that take it.
+     * I/O operations a second. Give a whole number. Only some types of disk take this setting.
      *
      * Changing it replaces the request.
      */
     provisionedIops?: Optional<number | string>;
     /**
-     * Throughput in MB a second, for disk types that take it.
+     * Throughput in MB/s. Give a whole number. Only some types of disk take this setting.
      *
      * Changing it replaces the request.
      */
     provisionedThroughput?: Optional<number | string>;
     /**
-     * The storage pool that holds the disks, as a path in the TPU's zone.
+     * A path in the TPU's zone. It names the storage pool that holds the disks.
      *
      * Changing it replaces the request.
      */
@@ -496,17 +504,21 @@ export interface BootDiskConfigArgs {
 /** A key of your own to encrypt the disks with. */
 export interface CustomerEncryptionKeyArgs {
     /**
-     * `projects/PROJECT/locations/REGION/keyRings/RING/cryptoKeys/KEY`, in the TPU's region.
+     * A key in the TPU's region. Write it as `projects/PROJECT/locations/REGION/keyRings/RING/cryptoKeys/KEY`.
      *
      * Changing it replaces the request.
      */
     kmsKeyName?: Optional<string>;
 }
 
-/** Sent with a warning, as it is known to break queued requests. Use the request's own arguments. */
+/**
+ * The node's own kind of capacity. It is sent with a warning, as it is known to break queued requests. Use the
+ * request's arguments instead.
+ */
 export interface SchedulingConfigArgs {
     /**
-     * The node's own form of `bestEffort`.
+     * Use `bestEffort` instead. This field is the node's own form of that argument, and is known to break queued
+     * requests.
      *
      * Changing it replaces the request.
      *
@@ -514,7 +526,8 @@ export interface SchedulingConfigArgs {
      */
     preemptible?: Optional<boolean>;
     /**
-     * The node's own form of `guaranteed.reserved`.
+     * Use `guaranteed.reserved` instead. This field is the node's own form of that argument, and is known to break
+     * queued requests.
      *
      * Changing it replaces the request.
      *
@@ -522,7 +535,8 @@ export interface SchedulingConfigArgs {
      */
     reserved?: Optional<boolean>;
     /**
-     * The node's own form of `spot`.
+     * Use the request's `spot`. This field is the node's own form of that argument, and is known to break queued
+     * requests.
      *
      * Changing it replaces the request.
      *
@@ -530,23 +544,25 @@ export interface SchedulingConfigArgs {
      */
     spot?: Optional<boolean>;
     /**
-     * The node's own `provisioningModel`.
+     * Use the request's `provisioningModel`. This field is the node's own form of that argument, and is known to
+     * break queued requests.
      *
      * Changing it replaces the request.
      */
     provisioningModel?: Optional<"STANDARD" | "SPOT" | "RESERVATION_BOUND">;
     /**
-     * The node's own form of `reservationName`. It is sent as it is.
+     * Use the request's `reservationName`. This field is the node's own form of that argument, and is known to break
+     * queued requests. The name is sent unchanged.
      *
      * Changing it replaces the request.
      */
     reservationName?: Optional<string>;
 }
 
-/** Asks for several equal slices, granted together. Needs v4 or later. */
+/** Asks for several equal slices, granted together. This needs v4 or later. */
 export interface MultiNodeParamsArgs {
     /**
-     * The number of slices, from 2 to 256.
+     * The number of equal slices, 2 to 256.
      *
      * Changing it replaces the request.
      *
@@ -555,26 +571,26 @@ export interface MultiNodeParamsArgs {
      */
     nodeCount: pulumi.Input<number>;
     /**
-     * The slices are named `PREFIX-0`, `PREFIX-1` and so on. Without it: the request's id.
+     * Slices are named `PREFIX-0`, `PREFIX-1` and so on.
      *
      * Changing it replaces the request.
+     *
+     * @default the request's id
      */
     nodeIdPrefix?: Optional<string>;
     /**
-     * `AVAILABILITY_OPTIMIZED` is for serving, where the slices should not all go down at once.
+     * `THROUGHPUT_OPTIMIZED`, or `AVAILABILITY_OPTIMIZED` for serving. When serving, the slices should not all go
+     * down at once.
      *
      * Changing it replaces the request.
      */
     workloadType?: Optional<"THROUGHPUT_OPTIMIZED" | "AVAILABILITY_OPTIMIZED">;
 }
 
-/**
- * In place of `zone`: queue in all of these, keep the first that is granted, and cancel the rest. A loser that is
- * granted too is billed until it is gone. Once there is a winner, only its entry counts.
- */
+/** The zones to queue in, in place of `zone`. */
 export interface ZoneArgs {
     /**
-     * The zone.
+     * The entry's zone.
      *
      * Changing it replaces the request.
      *
@@ -583,13 +599,13 @@ export interface ZoneArgs {
      */
     zone: pulumi.Input<string>;
     /**
-     * What differs in this zone. Objects are merged key by key; a list replaces a list.
+     * What differs from `node` in this zone. Objects are merged key by key, and a list replaces a list.
      *
      * Each field inside says what changing it does.
      */
     node?: Optional<NodeArgs>;
     /**
-     * The reservation to use in this zone.
+     * This zone's reservation.
      *
      * Changing it replaces the request.
      */
@@ -599,17 +615,17 @@ export interface ZoneArgs {
 /** The API's own form of `node`, `nodeId` and `multiNodeParams`. Switching forms changes nothing. */
 export interface TpuArgs {
     /**
-     * Google documents only one entry. Several need ids of their own, and are sent with a warning. Up to 256 entries.
+     * Several entries need ids of their own, and warn, as Google documents only one. Up to 256 entries.
      *
      * Each field inside says what changing it does.
      */
     nodeSpec: pulumi.Input<pulumi.Input<NodeSpecArgs>[]>;
 }
 
-/** Google documents only one entry. Several need ids of their own, and are sent with a warning. */
+/** Several entries need ids of their own, and warn, as Google documents only one. */
 export interface NodeSpecArgs {
     /**
-     * It is derived from the project and zone; if given, it must agree. The project may be a number.
+     * If given, it must match the project and zone. The project may be given by its number.
      *
      * Changing it keeps the request and its place in the queue.
      *
@@ -627,7 +643,7 @@ export interface NodeSpecArgs {
      */
     node?: Optional<NodeArgs>;
     /**
-     * The node's id: letters, digits and `_ . ~ + % -`. Not with `multiNodeParams`.
+     * The node's id, unless `multiNodeParams` is set. An id may hold letters, digits and `_ . ~ + % -`.
      *
      * Changing it replaces the request.
      *
@@ -635,7 +651,7 @@ export interface NodeSpecArgs {
      */
     nodeId?: Optional<string>;
     /**
-     * Asks for several equal slices, granted together. Needs v4 or later.
+     * Asks for several equal slices, granted together. This needs v4 or later.
      *
      * Changing it replaces the request.
      *
@@ -644,23 +660,23 @@ export interface NodeSpecArgs {
      */
     multiNodeParams?: Optional<MultiNodeParamsArgs>;
     /**
-     * The v2 API's name for `multiNodeParams`.
+     * A synonym of `multiNodeParams`, from v2.
      *
      * Changing it replaces the request.
      */
     multisliceParams?: Optional<MultiNodeParamsArgs>;
 }
 
-/** Capacity that is not preempted. `true` means `{}`. */
+/** Capacity that is not preempted. */
 export interface GuaranteedArgs {
     /**
-     * The least time for which the TPU must be available.
+     * The TPU must be available this long.
      *
      * Changing it replaces the request.
      */
     minDuration?: Optional<Duration>;
     /**
-     * Whether to use the project's reserved capacity.
+     * Uses the project's reserved capacity.
      *
      * Changing it replaces the request.
      *
@@ -672,41 +688,41 @@ export interface GuaranteedArgs {
 /** When Google ends the TPU by itself. With it, `onEnded` defaults to `"keep"`. */
 export interface RunDurationArgs {
     /**
-     * How long the TPU runs once granted. Flex-start allows seven days.
+     * Google ends the TPU after this long. Flex-start allows seven days.
      *
      * Changing it replaces the request.
      */
     maxRunDuration?: Optional<Duration>;
     /**
-     * When the TPU ends, in place of `maxRunDuration`.
+     * Google ends the TPU at this time. Give this or `maxRunDuration`.
      *
      * Changing it replaces the request.
      */
     terminationTime?: Optional<Time>;
 }
 
-/** When the request may be granted, in one of five forms. It applies to the next submission. */
+/** When the request may be granted. Give one of the five fields. A change applies to the next submission. */
 export interface QueueingPolicyArgs {
     /**
-     * The request fails if it is not granted this long after submission.
+     * The request fails after waiting this long. The time counts from the submission.
      *
      * Changing it keeps the request and its place in the queue.
      */
     validUntilDuration?: Optional<Duration>;
     /**
-     * The request fails if it is not granted by this time.
+     * The request fails unless granted by then.
      *
      * Changing it keeps the request and its place in the queue.
      */
     validUntilTime?: Optional<Time>;
     /**
-     * The request is not granted until this long after submission.
+     * The request waits at least this long. The time counts from the submission.
      *
      * Changing it keeps the request and its place in the queue.
      */
     validAfterDuration?: Optional<Duration>;
     /**
-     * The request is not granted before this time.
+     * The request waits at least until then.
      *
      * Changing it keeps the request and its place in the queue.
      */
@@ -728,21 +744,17 @@ export interface IntervalArgs {
      */
     startTime?: Optional<Time>;
     /**
-     * The request fails if it is not granted by then.
+     * The latest time of the grant. The request fails if it is not granted by then.
      *
      * Changing it keeps the request and its place in the queue.
      */
     endTime?: Optional<Time>;
 }
 
-/**
- * Other TPUs that would do, in order of preference. Each joins the race in every zone, and earlier choices keep
- * their place. The first that is ready wins, and from then on only its entry counts. Its ids end in `-f1`, `-f2`
- * and so on.
- */
+/** Other TPUs that would do, in order of preference. */
 export interface FallbackArgs {
     /**
-     * It joins the race once the first choice has waited this long, or as soon as all earlier choices have failed.
+     * The fallback is queued once the first choice has waited this long, or all earlier choices have failed.
      *
      * Changing it keeps the request and its place in the queue.
      *
@@ -752,31 +764,35 @@ export interface FallbackArgs {
      */
     after?: Optional<Duration>;
     /**
-     * What differs from `node`. Objects are merged key by key; a list replaces a list.
+     * What differs from `node`. Objects are merged key by key, and a list replaces a list.
      *
      * Each field inside says what changing it does.
      */
     node?: Optional<NodeArgs>;
     /**
-     * `true` asks for spot capacity in place of the first choice's tier, and `false` turns spot off.
+     * `true` asks for spot capacity instead, and `false` turns spot off. A fallback that names a kind of capacity
+     * does not inherit the first choice's kind.
      *
      * Changing it replaces the request.
      */
     spot?: Optional<boolean | Record<string, never>>;
     /**
-     * Likewise, for preemptible capacity.
+     * `true` asks for preemptible capacity instead. A fallback that names a kind of capacity does not inherit the
+     * first choice's kind.
      *
      * Changing it replaces the request.
      */
     bestEffort?: Optional<boolean | Record<string, never>>;
     /**
-     * Likewise, for capacity that is not preempted.
+     * `true` asks for capacity that is not preempted instead. A fallback that names a kind of capacity does not
+     * inherit the first choice's kind.
      *
      * Changing it replaces the request.
      */
     guaranteed?: Optional<boolean | GuaranteedArgs>;
     /**
-     * The provisioning model, in place of the first choice's tier.
+     * The provisioning model to ask for instead. A fallback that names a kind of capacity does not inherit the first
+     * choice's kind.
      *
      * Changing it replaces the request.
      */
@@ -791,7 +807,8 @@ export interface FallbackArgs {
      */
     runDuration?: Optional<RunDurationArgs>;
     /**
-     * The reservation to use, in place of the first choice's tier.
+     * The reservation to use instead. A fallback that names a kind of capacity does not inherit the first choice's
+     * kind.
      *
      * Changing it replaces the request.
      */

@@ -7,13 +7,14 @@ import { Optional, TextMap } from "../inputTypes";
 /** What to copy and run, and on which workers. */
 export interface CommandArgs {
     /**
-     * The TPU. The command runs again whenever the TPU is replaced or a slice is repaired.
+     * The TPU to run on. The command runs again whenever the TPU is replaced or a slice is repaired.
      *
      * Changing it runs the command again.
      */
     tpu: pulumi.Input<QueuedResource>;
     /**
-     * A script for bash, run in the home folder of every worker at once. It may be left out if `copy` is given.
+     * A bash script, which runs on every worker at once. It may be left out if `copy` is given. The script starts in
+     * the worker's home folder.
      *
      * Changing it runs the command again.
      *
@@ -22,7 +23,7 @@ export interface CommandArgs {
      */
     run?: Optional<string>;
     /**
-     * Local files or folders, and where they go on each worker, before `run`. Of a folder it leaves out `.git`,
+     * Local files or folders, and where they go on each worker, before `run`. A folder is copied without `.git`,
      * `__pycache__` and what its `.gitignore` files name. Changed contents count as a change.
      *
      * Changing it runs the command again.
@@ -41,7 +42,7 @@ export interface CommandArgs {
      */
     env?: Optional<TextMap>;
     /**
-     * The workers that run it: `"all"`, or a list of indexes into the `workers` of the TPU.
+     * The workers that run the script: `"all"`, or a list of indexes into the `workers` of the TPU.
      *
      * Changing it runs the command again.
      *
@@ -51,7 +52,7 @@ export interface CommandArgs {
      */
     workers?: Optional<"all" | pulumi.Input<number>[]>;
     /**
-     * Whether to return once the script has started everywhere. A rerun or a delete ends the earlier run first.
+     * Makes `up` return once the script has started everywhere. A rerun or a delete ends the earlier run first.
      *
      * Changing it runs the command again.
      *
@@ -65,14 +66,14 @@ export interface CommandArgs {
      */
     triggers?: Optional<unknown>;
     /**
-     * How to reach the workers. Without it, gcloud logs in, as for `gcloud compute tpus tpu-vm ssh`.
+     * How to reach the workers. By default gcloud logs in, as for `gcloud compute tpus tpu-vm ssh`.
      *
      * Each field inside says what changing it does.
      */
     ssh?: Optional<SshArgs>;
 }
 
-/** How to reach the workers. Without it, gcloud logs in, as for `gcloud compute tpus tpu-vm ssh`. */
+/** How to reach the workers. By default gcloud logs in, as for `gcloud compute tpus tpu-vm ssh`. */
 export interface SshArgs {
     /**
      * The user to log in as. OS Login takes its own user instead.
@@ -85,13 +86,13 @@ export interface SshArgs {
      */
     user?: Optional<string>;
     /**
-     * The text of a private key with no passphrase. It needs `user`. Without it, gcloud logs in.
+     * The text of a private key with no passphrase. Give `user` too. Without a key, gcloud logs in.
      *
      * Changing it does not run the command again.
      */
     privateKey?: Optional<string>;
     /**
-     * Whether to take the internal address of a worker that has an external one too.
+     * Uses a worker's internal address, even if it has an external address.
      *
      * Changing it does not run the command again.
      *
@@ -99,7 +100,7 @@ export interface SshArgs {
      */
     internalIp?: Optional<boolean>;
     /**
-     * Whether to connect through Identity-Aware Proxy. Its tunnel needs gcloud.
+     * Connects through Identity-Aware Proxy. The tunnel needs gcloud.
      *
      * Changing it does not run the command again.
      *
@@ -107,7 +108,7 @@ export interface SshArgs {
      */
     iap?: Optional<boolean>;
     /**
-     * OpenSSH's options, as `man ssh_config` names them. They outrank the library's own.
+     * OpenSSH's options, as `man ssh_config` names them. They outrank the options that pulumi-tpu sets.
      *
      * Changing it does not run the command again.
      *

@@ -5,10 +5,10 @@ import { TpuResource } from "../base";
 
 export abstract class CommandProperties extends TpuResource {
     /**
-     * How the last `up` left it. A detached command is `started`, however it has ended since, and `lost` once a
-     * refresh has found that a worker rebooted.
+     * How the last `up` left the command. A detached command is `started`, however it has ended since, and `lost`
+     * once a refresh has found that a worker rebooted.
      */
     declare readonly state: pulumi.Output<"waiting" | "started" | "succeeded" | "failed" | "interrupted" | "lost">;
-    /** New for each run, for the `triggers` of a later command. Empty before the first run. */
+    /** An id that is new for each run, for the `triggers` of a later command. Empty before the first run. */
     declare readonly runId: pulumi.Output<string>;
 }

@@ -6,32 +6,35 @@ import { TpuResource } from "../base";
 import type { QueuedResourceArgs } from "./args";
 
 export abstract class QueuedResourceProperties extends TpuResource {
-    /** The full resource name. A replacement may keep it: key on `createTime` or `nodes[].id`. */
+    /** The full resource name. A replacement may keep the name, so key dependents on `createTime` or `nodes[].id`. */
     declare readonly name: pulumi.Output<string>;
-    /** The request's id, given or generated. */
+    /** The request's id. It was given, or generated. */
     declare readonly queuedResourceId: pulumi.Output<string>;
-    /** The project, given or by default. */
+    /** The request's project. It was given, or is the default. */
     declare readonly project: pulumi.Output<string>;
-    /** The zone; with `zones`, the granted one. */
+    /** The request's zone. With `zones`, this is the zone that granted the request. */
     declare readonly zone: pulumi.Output<string>;
-    /** The type of TPU, such as "v6e-16"; with `fallbacks`, the granted one. */
+    /** The type of TPU, such as "v6e-16"; with `fallbacks`, the granted type. */
     declare readonly acceleratorType: pulumi.Output<string>;
     /** The kind of capacity: "on-demand", "spot", "best-effort", "guaranteed", "reserved" or "flex-start". */
     declare readonly tier: pulumi.Output<string>;
     /**
-     * Google's state at the last `up`, `refresh` or look-up, such as ACTIVE. Google may add states. DELETED if the
-     * resource has no request.
+     * Google's state at the last read, or DELETED if there is no request. `up`, `refresh` and a look-up each read the
+     * state, such as ACTIVE. Google may add states.
      */
     declare readonly state: pulumi.Output<string>;
     /** Who suspended the request: USER or SERVICE. */
     declare readonly stateInitiator: pulumi.Output<string | undefined>;
     /** Google's reason for a FAILED request. */
     declare readonly error: pulumi.Output<RequestError | undefined>;
-    /** When the request was submitted, in RFC 3339. Every replacement has a new one. */
+    /**
+     * The time of submission. Key dependents on this or `nodes[].id`, as a replacement may keep `name`. The format is
+     * RFC 3339.
+     */
     declare readonly createTime: pulumi.Output<string>;
     /** The slices, in order. Empty before the grant. */
     declare readonly nodes: pulumi.Output<NodeStatus[]>;
-    /** The workers of all slices, in order, with their addresses. Empty before the grant. */
+    /** All slices' workers, in order. Empty before the grant. */
     declare readonly workers: pulumi.Output<Worker[]>;
     /** The argument `node`, as it was given. */
     declare readonly node: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["node"]>>;

@@ -2,32 +2,35 @@
 
 /** A request and its nodes, as Google last showed them. */
 export interface RequestStatus {
-    /** The full resource name. A replacement may keep it: key on `createTime` or `nodes[].id`. */
+    /** The full resource name. A replacement may keep the name, so key dependents on `createTime` or `nodes[].id`. */
     name: string;
-    /** The request's id, given or generated. */
+    /** The request's id. It was given, or generated. */
     queuedResourceId: string;
-    /** The project, given or by default. */
+    /** The request's project. It was given, or is the default. */
     project: string;
-    /** The zone; with `zones`, the granted one. */
+    /** The request's zone. With `zones`, this is the zone that granted the request. */
     zone: string;
-    /** The type of TPU, such as "v6e-16"; with `fallbacks`, the granted one. */
+    /** The type of TPU, such as "v6e-16"; with `fallbacks`, the granted type. */
     acceleratorType: string;
     /** The kind of capacity: "on-demand", "spot", "best-effort", "guaranteed", "reserved" or "flex-start". */
     tier: string;
     /**
-     * Google's state at the last `up`, `refresh` or look-up, such as ACTIVE. Google may add states. DELETED if the
-     * resource has no request.
+     * Google's state at the last read, or DELETED if there is no request. `up`, `refresh` and a look-up each read the
+     * state, such as ACTIVE. Google may add states.
      */
     state: string;
     /** Who suspended the request: USER or SERVICE. */
     stateInitiator?: string;
     /** Google's reason for a FAILED request. */
     error?: RequestError;
-    /** When the request was submitted, in RFC 3339. Every replacement has a new one. */
+    /**
+     * The time of submission. Key dependents on this or `nodes[].id`, as a replacement may keep `name`. The format is
+     * RFC 3339.
+     */
     createTime: string;
     /** The slices, in order. Empty before the grant. */
     nodes: NodeStatus[];
-    /** The workers of all slices, in order, with their addresses. Empty before the grant. */
+    /** All slices' workers, in order. Empty before the grant. */
     workers: Worker[];
 }
 
@@ -41,7 +44,7 @@ export interface RequestError {
 
 /** One slice. */
 export interface NodeStatus {
-    /** The service's own number for the node. A replaced or repaired slice has a new one. */
+    /** Google's own number for the node. A replaced or repaired slice has a new number. */
     id: string;
     /** The node's full resource name. */
     name: string;
@@ -49,7 +52,7 @@ export interface NodeStatus {
     nodeId: string;
     /** READY for a running node. Google may add states. */
     state: string;
-    /** The health that Google reports. A good node may lack it. */
+    /** The health that Google reports. A healthy node may report none. */
     health?: string;
     /** The slice's workers, in order. */
     workers: Worker[];
@@ -61,6 +64,6 @@ export interface Worker {
     nodeId: string;
     /** The worker's address in its network. */
     internalIp: string;
-    /** The public address. Only with `networkConfig.enableExternalIps`. */
+    /** The worker's public address, if `networkConfig.enableExternalIps` is set. */
     externalIp?: string;
 }
