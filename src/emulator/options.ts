@@ -64,7 +64,7 @@ export interface Behaviour {
     failedCreateLeavesRequest: boolean;
     /** A forced delete is accepted while PROVISIONING. @default false */
     forceWhileProvisioning: boolean;
-    /** A request that is being deleted shows DELETING, not its last state. @default true */
+    /** A delete shows as DELETING, not as the previous state. @default true */
     showDeleting: boolean;
     /** How long a `requestId` is remembered. @default 3600000 */
     requestIdTtlMs: number;

@@ -108,12 +108,12 @@ const queueingPolicy = object({
         doc: "The request fails after waiting this long.",
         detail: FROM_SUBMISSION,
     }),
-    validUntilTime: about(time.optional(), "The request fails unless granted by then."),
+    validUntilTime: about(time.optional(), "The request fails unless granted by this time."),
     validAfterDuration: about(duration.optional(), {
         doc: "The request waits at least this long.",
         detail: FROM_SUBMISSION,
     }),
-    validAfterTime: about(time.optional(), "The request waits at least until then."),
+    validAfterTime: about(time.optional(), "The request waits at least until this time."),
     validInterval: field(interval, { doc: "The request is granted only between two times.", title: "IntervalArgs" }),
 });
 

@@ -119,7 +119,7 @@ const shieldedInstanceConfig = object({ enableSecureBoot: flag("Boots only signe
 
 const encryptionKey = object({
     kmsKeyName: field(name, {
-        doc: "A key in the TPU's region.",
+        doc: "A KMS key in the TPU's region.",
         detail: "Write it as `projects/PROJECT/locations/REGION/keyRings/RING/cryptoKeys/KEY`.",
     }),
 });
@@ -132,8 +132,8 @@ const bootDiskConfig = object({
     provisionedIops: field(int64, { doc: "I/O operations a second.", detail: SOME_DISKS }),
     provisionedThroughput: field(int64, { doc: "Throughput in MB/s.", detail: SOME_DISKS }),
     storagePool: field(name, {
-        doc: "A path in the TPU's zone.",
-        detail: "It names the storage pool that holds the disks.",
+        doc: "A storage pool in the TPU's zone.",
+        detail: "The pool holds the boot disks. Give its path.",
     }),
 });
 
@@ -178,8 +178,8 @@ export const nodeSchema = object({
         example: { team: "ml" },
     }),
     metadata: field(metadata, {
-        doc: "Up to 1,000 keys, 256 KiB a value, 512 KiB in all. A changed startup script runs at the next boot.",
-        detail: "Every worker gets this metadata, such as `ssh-keys`. Values may be secrets.",
+        doc: "The workers' metadata: up to 1,000 keys, 256 KiB a value, 512 KiB in all. A changed startup script runs at the next boot.",
+        detail: "Keys include `startup-script` and `ssh-keys`. Values may be secrets.",
         change: "update",
         example: { "startup-script": "#!/bin/bash\npip install 'jax[tpu]'" },
     }),

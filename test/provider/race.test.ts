@@ -113,7 +113,7 @@ test("when all have dropped out, one error lists each reason", async () => {
 test("a timeout cancels every zone", async () => {
     const stack = queue();
 
-    expect((await stack.up(race({}, SHORT))).error).toContain("It has been cancelled");
+    expect((await stack.up(race({}, SHORT))).error).toContain("The request has been cancelled");
     expect(zones(stack)).toEqual([]);
 });
 

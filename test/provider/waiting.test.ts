@@ -159,7 +159,7 @@ describe("a wait that runs out", () => {
 
         const run = await stack.up(q({ onTimeout: "cancel" }, limit("1m")));
 
-        expect(run.error).toContain("It has been cancelled");
+        expect(run.error).toContain("The request has been cancelled");
         expect([stack.states(), stack.outputs()]).toEqual([[], undefined]);
     });
 

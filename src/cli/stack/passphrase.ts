@@ -32,8 +32,6 @@ export async function checkPassphrase(stack: string, salt: string): Promise<void
     try {
         decipher.final();
     } catch {
-        throw new Error(
-            `The passphrase in ${variable} is wrong for stack "${stack}". Give the passphrase that the stack was made with.`,
-        );
+        throw new Error(`The passphrase in ${variable} is wrong for stack "${stack}".`);
     }
 }

@@ -251,8 +251,8 @@ export interface NodeArgs {
      */
     labels?: Optional<TextMap>;
     /**
-     * Up to 1,000 keys, 256 KiB a value, 512 KiB in all. A changed startup script runs at the next boot. Every worker
-     * gets this metadata, such as `ssh-keys`. Values may be secrets.
+     * The workers' metadata: up to 1,000 keys, 256 KiB a value, 512 KiB in all. A changed startup script runs at the
+     * next boot. Keys include `startup-script` and `ssh-keys`. Values may be secrets.
      *
      * Changing it updates the running nodes in place. It keeps the entries that others added.
      *
@@ -494,7 +494,7 @@ export interface BootDiskConfigArgs {
      */
     provisionedThroughput?: Optional<number | string>;
     /**
-     * A path in the TPU's zone. It names the storage pool that holds the disks.
+     * A storage pool in the TPU's zone. The pool holds the boot disks. Give its path.
      *
      * Changing it replaces the request.
      */
@@ -504,7 +504,7 @@ export interface BootDiskConfigArgs {
 /** A key of your own to encrypt the disks with. */
 export interface CustomerEncryptionKeyArgs {
     /**
-     * A key in the TPU's region. Write it as `projects/PROJECT/locations/REGION/keyRings/RING/cryptoKeys/KEY`.
+     * A KMS key in the TPU's region. Write it as `projects/PROJECT/locations/REGION/keyRings/RING/cryptoKeys/KEY`.
      *
      * Changing it replaces the request.
      */
@@ -710,7 +710,7 @@ export interface QueueingPolicyArgs {
      */
     validUntilDuration?: Optional<Duration>;
     /**
-     * The request fails unless granted by then.
+     * The request fails unless granted by this time.
      *
      * Changing it keeps the request and its place in the queue.
      */
@@ -722,7 +722,7 @@ export interface QueueingPolicyArgs {
      */
     validAfterDuration?: Optional<Duration>;
     /**
-     * The request waits at least until then.
+     * The request waits at least until this time.
      *
      * Changing it keeps the request and its place in the queue.
      */
