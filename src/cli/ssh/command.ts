@@ -23,7 +23,7 @@ function parseWorkers(typed: string): Flags["worker"] {
 }
 
 const workerOption = (meaning: string): Option =>
-    new Option("--worker <indexes>", `An index, a list such as 1,3 or 0-3, or all. Without it: ${meaning}.`).argParser(
+    new Option("--worker <indexes>", `An index, a list such as 1,3 or 0-3, or all. Default: ${meaning}.`).argParser(
         parseWorkers,
     );
 
@@ -31,11 +31,8 @@ const withAccessFlags = (name: string): Command =>
     new Command(name)
         .option("-s, --stack <name>", "The stack, if not the selected one.")
         .option("--user <name>", "The user to log in as.")
-        .option(
-            "--identity <file>",
-            "A private key. Without it: the key of a Command on the TPU, or else gcloud logs in.",
-        )
-        .option("--internal-ip", "Use the internal address of a worker that has an external one too.")
+        .option("--identity <file>", "A private key. Default: the key of a Command on the TPU, or else gcloud logs in.")
+        .option("--internal-ip", "Use a worker's internal address, even if it has an external address.")
         .option("--iap", "Connect through Identity-Aware Proxy.");
 
 /** The help must not wait for Google's client to load. */
@@ -60,9 +57,9 @@ export const sshConfigCommand = withAccessFlags("ssh-config")
 
 export const logsCommand = withAccessFlags("logs")
     .description("Print the output of a command's last run.")
-    .argument("[name]", "The Command's name, if the stack has several detached ones.")
+    .argument("[name]", "The Command's name, if the stack has several detached Commands.")
     .addOption(workerOption("the Command's first worker"))
-    .option("-f, --follow", "Go on until the run ends.")
+    .option("-f, --follow", "Keep printing until the run ends.")
     .action(
         async (name: string | undefined, flags: Flags) =>
             void (process.exitCode = await (await load()).logs(name, flags)),
