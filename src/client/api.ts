@@ -84,7 +84,10 @@ export class TpuApi {
     /** For waiters, whose polls are batched. With `listed`, the answer came from a shared list and may be stale. */
     async pollRequest(name: string, options?: ReadOptions): Promise<{ request?: QueuedResource; listed: boolean }> {
         const byId = await this.shared.requests(locationOf(name)).poll([idOf(name)], 0, this.limits);
-        return { request: byId ? byId.get(idOf(name)) : await this.getRequest(name, options), listed: byId !== undefined };
+        return {
+            request: byId ? byId.get(idOf(name)) : await this.getRequest(name, options),
+            listed: byId !== undefined,
+        };
     }
 
     /** As `pollRequest`. Gives those of the nodes that exist, in the order of `ids`. */

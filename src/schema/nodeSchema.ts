@@ -162,7 +162,7 @@ export const nodeSchema = object({
     acceleratorConfig: field(acceleratorConfig, "The generation and the chips' layout, in place of `acceleratorType`."),
     runtimeVersion: field(name, {
         doc:
-            "The required software: `v2-alpha-tpuv6e` for v6e, `v2-alpha-tpuv5` for v5p, " +
+            "Required. The workers' software: `v2-alpha-tpuv6e` for v6e, `v2-alpha-tpuv5` for v5p, " +
             "`v2-alpha-tpuv5-lite` for v5e, `tpu-ubuntu2204-base` for older TPUs.",
         detail: "Give it here, or in every entry of `zones`.",
         example: "v2-alpha-tpuv6e",

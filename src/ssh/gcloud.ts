@@ -44,7 +44,7 @@ function environment(host: string | undefined): NodeJS.ProcessEnv {
 function explain(nodeId: string, error: Error & { code?: unknown; stderr?: string }): Error {
     const otherWay = "or give `ssh.user` and `ssh.privateKey`, which need only OpenSSH.";
     if (error.code === "ENOENT") return new Error(`gcloud is not on PATH. Install it, ${otherWay}`);
-    const said = lastLines(error.stderr ?? "", 8).join("\n") || "It did not answer in time.";
+    const said = lastLines(error.stderr ?? "", 8).join("\n") || "gcloud did not answer in time.";
     return new Error(
         `gcloud could not log in to "${nodeId}":\n${said}\n` +
             `Make \`gcloud compute tpus tpu-vm ssh\` work for this node, ${otherWay}`,
@@ -65,7 +65,7 @@ async function runLogin(slice: Slice, { user, emulatorHost, signal }: LoginOptio
     ).catch((error: Error) => Promise.reject(explain(nodeId, error)));
     const setting = (name: string): string | undefined => new RegExp(`^${name} (.+)$`, "m").exec(stdout)?.[1];
     const keyFile = setting("identityfile");
-    if (!keyFile) throw explain(nodeId, Object.assign(new Error(), { stderr: "It did not run OpenSSH." }));
+    if (!keyFile) throw explain(nodeId, Object.assign(new Error(), { stderr: "gcloud did not run OpenSSH." }));
     return { user: setting("user"), keyFile };
 }
 

@@ -273,6 +273,20 @@ describe("where no label shows, a stranger who reuses the id keeps the request",
     });
 });
 
+test("destroy names a TPU whose adoption was killed, when its nodes show no label", async () => {
+    const stack = new Stack({ behaviour: { nodeShowsLabels: false } });
+    await stack.createElsewhere("q", { spot: {}, ...node({ labels: { by: "ada" } }) });
+    jest.advanceTimersByTime(MINUTE);
+    await stack.up(q({ adopt: true }), {
+        killAt: ({ method }, moment) => method === "updateNode" && moment === "after",
+    });
+
+    const run = await stack.destroy();
+
+    expect([run.error, stack.states()]).toEqual(["", ["ACTIVE"]]);
+    expect(run.said("warning")).toEqual([expect.stringMatching(/"q" in us-east5-b .* left alone/)]);
+});
+
 describe("a stack leaves another stack's later request of the same name", () => {
     test("though the id was generated for it, and no label shows", async () => {
         const a = new Stack({ behaviour: { echoLabels: false, nodeShowsLabels: false } });

@@ -185,7 +185,7 @@ test("a run that outlasts its time limit goes on, and the next up waits for the 
     const world = await openCommand();
     const args = { run: `${COUNT.run}; ${waitFor("go")}` };
     await expect(world.up(args, { program: { customTimeouts: { create: "3s" } } })).rejects.toThrow(
-        "Not done after 3s",
+        "has not ended after 3s",
     );
     world.write("go");
     await world.up(args);

@@ -125,7 +125,7 @@ export class Race {
 
         context.say(
             "info",
-            `${subject(name)} ${owner === "ours" ? "is left from an interrupted run, and is carried on" : "is adopted"}.`,
+            `${subject(name)} ${owner === "ours" ? "was left by an interrupted run, and this run goes on with it" : "is adopted"}.`,
         );
         if (args.adopt)
             Object.assign(history, {

@@ -105,7 +105,7 @@ async function run(context: Context, race: Race, known: Known): Promise<void> {
     else if (history.ran && isIn(winner.seen, "incomplete"))
         context.say(
             "warning",
-            `${messages.situation(winner.seen)} That has not changed for a while, so it is taken as it is.`,
+            `${messages.situation(winner.seen)} The node has not changed for ten minutes, so the TPU is accepted as it is.`,
         );
 }
 

@@ -10,7 +10,7 @@ import { observe, unreadable } from "../actions/observe";
 import { allOrFail } from "../actions/poll";
 import { cancelUntracked, examine } from "../actions/untracked";
 import { defaultsInUse, namesUnder, placesOf } from "../rules/claim";
-import { joined, notOurs, situation } from "../rules/messages";
+import { deleteCommand, joined, notOurs, situation } from "../rules/messages";
 import { tokenOf } from "../rules/ownership";
 import { deleteLimitMs, storedFacts } from "../rules/settings";
 import { claimOf, programOf } from "../rules/state";
@@ -82,7 +82,7 @@ export async function deleteClaim(given: Context, claim: ClaimFacts): Promise<vo
         const { deletedWith } = context.program;
         const seen = await observe(context, name).catch((error: unknown) => {
             if (deletedWith && !isTransient(error)) return undefined;
-            const way = `A request may be left in ${zoneOf(location)}. If you know that none is, \`pulumi state delete\` this claim.`;
+            const way = `A request may be left in ${zoneOf(location)}. If you know that the zone holds none, run \`pulumi state delete\` on this claim.`;
             throw joined(unreadable(context, location, error), way);
         });
         if (!seen?.request) return;
@@ -92,7 +92,7 @@ export async function deleteClaim(given: Context, claim: ClaimFacts): Promise<vo
         if (deletedWith && found.owner === "ours" && !found.isLeftOver)
             context.say(
                 "warning",
-                `${situation(seen)} As \`deletedWith\` is set, Pulumi has not deleted it. It may be billed.`,
+                `${situation(seen)} As \`deletedWith\` is set, Pulumi has not deleted the request, which may be billed. To delete it, run ${deleteCommand(name)}.`,
             );
         else await cancelUntracked(context, found);
     };

@@ -23,7 +23,7 @@ import { queueLimitMs } from "../rules/settings";
 const MAX_MESSAGE_BYTES = 900;
 const MAX_LOGGED_GROUPS = 64;
 const AGAIN = "The next `pulumi up` runs the command again.";
-const GOES_ON = "What has started goes on, and the next `pulumi up` takes it from there.";
+const GOES_ON = "Scripts that have started keep running, and the next `pulumi up` goes on with them.";
 
 export interface Ending {
     state: CommandState["state"];
@@ -91,7 +91,8 @@ export async function runCommand(
     const cutShort = (state: Ending["state"], failure: Failure): void => over.abort({ state, failure });
     const onStop = (): void => cutShort("interrupted", new Failure("stopped", `The wait was stopped. ${GOES_ON}`));
     const limitMs = queueLimitMs(context.program);
-    const timeout = (): Failure => new Failure("timeout", `Not done after ${formatWait(limitMs ?? 0)}. ${GOES_ON}`);
+    const timeout = (): Failure =>
+        new Failure("timeout", `The command has not ended after ${formatWait(limitMs ?? 0)}. ${GOES_ON}`);
     const timer = limitMs && setTimeout(() => cutShort("interrupted", timeout()), Math.min(limitMs, 2 ** 31 - 1));
     context.stop.addEventListener("abort", onStop);
     if (context.stop.aborted) onStop();

@@ -40,7 +40,7 @@ export interface StoredTpu {
 
 const OWNER_NOTES: Record<Exclude<Owner, "ours">, string> = {
     otherClaim: "now belongs to another stack or resource, which has adopted it.",
-    stranger: "is not the request that this stack made. That one is gone, and someone else has used its id.",
+    stranger: "is not the request that this stack made. The stack's request is gone, and someone else has used its id.",
     unproven: "shows neither this stack's label nor the creation time on record, so it may be someone else's.",
 };
 

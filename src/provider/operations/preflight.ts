@@ -20,7 +20,7 @@ export async function unlisted(context: Context, args: Args, plan: Plan, field: 
         const nearest =
             offered.length > 0
                 ? `The nearest names there are ${nearestNames(name, offered).join(", ")}.`
-                : "It lists none.";
+                : "The zone lists no names.";
         return `node.${node[field] ? field : "acceleratorConfig"}: ${zoneOf(plan.name)} does not list "${name}". ${nearest}`;
     });
     return [...new Set(sentences)];

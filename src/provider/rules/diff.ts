@@ -84,7 +84,9 @@ export function decide(state: State, inputs: Inputs, observations: [Observation,
         const note = `${why}: the request is deleted, then a new one is queued.`;
         return { action: "replace", fields, note, edit: wholeEdit };
     }
-    const note = finished ? `${situation(leader)} It is not asked for again, as \`onEnded\` is "keep".` : undefined;
+    const note = finished
+        ? `${situation(leader)} The TPU is not asked for again, as \`onEnded\` is "keep".`
+        : undefined;
     if (!wholeEdit) return { action: "update", note };
 
     const entries = counting.flatMap(({ name }) => wholeEdit.changedEntries(name));

@@ -12,7 +12,7 @@ type Scrub = (text: string) => string;
 export const subject = (name: string): string => `Queued resource "${idOf(name)}" in ${zoneOf(name)}`;
 
 const where = (name: string): string => `${idOf(name)} --zone ${zoneOf(name)} --project ${projectOf(name)}`;
-const deleteCommand = (name: string): string =>
+export const deleteCommand = (name: string): string =>
     `\`gcloud compute tpus queued-resources delete ${where(name)} --force\``;
 
 /** Puts `lead` before a failure of Google's, and its advice on a line of its own. Any other error passes as it is. */

@@ -225,8 +225,8 @@ export interface NodeArgs {
      */
     acceleratorConfig?: Optional<AcceleratorConfigArgs>;
     /**
-     * The required software: `v2-alpha-tpuv6e` for v6e, `v2-alpha-tpuv5` for v5p, `v2-alpha-tpuv5-lite` for v5e,
-     * `tpu-ubuntu2204-base` for older TPUs. Give it here, or in every entry of `zones`.
+     * Required. The workers' software: `v2-alpha-tpuv6e` for v6e, `v2-alpha-tpuv5` for v5p, `v2-alpha-tpuv5-lite` for
+     * v5e, `tpu-ubuntu2204-base` for older TPUs. Give it here, or in every entry of `zones`.
      *
      * Changing it replaces the request.
      *
