@@ -1,4 +1,5 @@
 // P3 to P5, at each create, patch and delete, just before it arrives.
+import { TIMINGS } from "../support/simulation";
 import { idOf, zoneOf } from "./ledger";
 import { asksFor, isRace } from "./programs";
 import { resourcesNaming } from "./stackState";
@@ -33,7 +34,7 @@ function judgeOwner(world, stack, request, verb) {
 function judgePatch(world, stack, { name, body, params }) {
     const request = world.ledger.requests().find(({ nodes }) => nodes.some((node) => node.name === name));
     if (!request) return;
-    request.patchedMs = Date.now();
+    request.patchedMs = Date.now() + TIMINGS.updatingMs;
     // A former owner that cannot see the adoption overwrites what the adopter declares.
     if (!judgeOwner(world, stack, request, "patched")) return void (request.mayHaveDrifted = true);
     const keys = request.nodes.find((node) => node.name === name).metadata?.["ssh-keys"];

@@ -121,7 +121,8 @@ export class Ledger {
         for (const stack of request.adopters) {
             const labels = request.nodes.map((node) => node.labels?.[LABEL]);
             const taken = tokensOf(stack).find(({ token }) => labels.includes(token));
-            if (taken && request.maker !== stack) request.owners = [{ stack, resource: taken.resource }];
+            if (taken && request.maker !== stack && taken.resource !== request.madeFor)
+                request.owners = [{ stack, resource: taken.resource }];
         }
     }
 
@@ -187,9 +188,10 @@ export class Ledger {
             ...(echoLabels ? [request.labels] : []),
         ];
         return {
-            granted,
+            isQueued: request.isQueued,
             dated: echoCreateTime === "always" || (echoCreateTime === "granted" && granted),
             label: labels.map((each) => each?.[LABEL] ?? each?.owner).find(Boolean),
+            hasClaim: labels.some((each) => each?.[LABEL]),
         };
     }
 
@@ -211,12 +213,9 @@ export class Ledger {
     /** Comes after a run. What it has read is lost, unless a step has saved the resource's state. */
     noteEnd(stack, run) {
         for (const [request, looks] of this.reads) {
-            const step = run.steps[request.resourceIn(stack)];
-            const saved =
-                !run.killed &&
-                (step
-                    ? !["same", "delete"].includes(step)
-                    : run.providerCalls.includes(`read ${request.resourceIn(stack)}`));
+            const resource = request.resourceIn(stack);
+            const savers = run.steps[resource] ? ["create", "update"] : ["read"];
+            const saved = !run.killed && savers.some((method) => run.providerCalls.includes(`${method} ${resource}`));
             if (saved) request.savedLooks.set(stack, looks);
         }
         this.reads.clear();
@@ -233,8 +232,10 @@ export class Ledger {
         if (!own || own === request) return false;
         const [now, before = {}] = [this.looksOf(request), this.reads.get(own) ?? own.savedLooks.get(stack)];
         const hasLostLabel = this.behaviour.echoLabels && before.label && !now.label;
-        const hasOtherLabel = now.label && now.label !== own.labels?.[LABEL];
-        return !(before.dated && now.dated) && !(before.granted && !now.granted) && !hasLostLabel && !hasOtherLabel;
+        // The labels of an adopted request were anybody's to choose.
+        const hasOtherLabel = (own.maker === stack ? now.label : now.hasClaim) && now.label !== own.labels?.[LABEL];
+        const isYounger = before.isQueued === false && now.isQueued;
+        return !(before.dated && now.dated) && !isYounger && !hasLostLabel && !hasOtherLabel;
     }
 
     /** Whether nothing could show the stack that the request is not its own. An adoption leaves no trace but a label. */

@@ -196,6 +196,16 @@ describe("the state of a step that failed", () => {
         },
     );
 
+    test("lets the next up remove the last label, though nodes show none", async () => {
+        const stack = new Stack({ autoGrant: false, behaviour: { nodeShowsLabels: false } });
+        await stack.up(q(node({ metadata: script, labels: { old: "1" } }), { customTimeouts: { create: "5s" } }));
+        stack.emulator.grant("q");
+
+        await stack.up(q(node({ metadata: script })));
+
+        expect(stack.emulator.nodes({ whole: true })[0].labels).not.toHaveProperty("old");
+    });
+
     test("lets the next up remove a key, and replace for an immutable field", async () => {
         const { stack } = await timedOut({ args: node({ metadata: { ...script, old: "1" } }) });
         stack.emulator.grant("q");

@@ -256,6 +256,18 @@ describe("where no label shows, a stranger who reuses the id keeps the request",
         expect([writes(), stack.states().length]).toEqual([["DeleteQueuedResource"], 1]);
     });
 
+    test("that it made just after the delete of our failed request, though destroy is run again", async () => {
+        const stack = new Stack({ autoGrant: false, behaviour: { echoLabels: false, echoCreateTime: "never" } });
+        await stack.up(q({ waitFor: "accepted" }));
+        stack.emulator.fail("q", errors.internal());
+        const writes = watchWrites(stack);
+
+        await stack.destroy({ during: [[100, swap(stack)]] });
+        await stack.destroy();
+
+        expect([writes(), stack.states().length]).toEqual([["DeleteQueuedResource"], 1]);
+    });
+
     test("that it made just after a race's loser was deleted, though no createTime shows either", async () => {
         const stack = new Stack({ behaviour: { echoLabels: false, echoCreateTime: "never" } });
         const writes = watchWrites(stack);
@@ -271,6 +283,19 @@ describe("where no label shows, a stranger who reuses the id keeps the request",
 
         expect([writes(), stack.states().length]).toEqual([["DeleteQueuedResource"], 2]);
     });
+});
+
+test("destroy names a moved TPU that a killed update has relabelled, when only the request shows labels", async () => {
+    const stack = new Stack({ behaviour: { nodeShowsLabels: false, updateShowsInRequest: true } });
+    const other = stack.sibling();
+    await stack.up({ train: tpu() });
+    stack.move("train", other);
+    await other.up({ train: tpu() }, { killAt: ({ method }, moment) => method === "updateNode" && moment === "after" });
+    jest.advanceTimersByTime(MINUTE);
+
+    const run = await other.destroy();
+
+    expect(run.error).toMatch(/is ACTIVE and may be billed, but is not in the stack's state/);
 });
 
 test("destroy names a TPU whose adoption was killed, when its nodes show no label", async () => {

@@ -258,3 +258,46 @@ test("a first choice that is being provisioned stays when an edit makes it a fal
 
     expect([run.steps.train, zones(stack)]).toEqual(["update", expect.arrayContaining([B])]);
 });
+
+describe("what a killed update has submitted is cancelled by the next up", () => {
+    const accepted = race({ zones: undefined, zone: A, waitFor: "accepted" });
+
+    /** A is in the state, and B is not. */
+    async function killedWhileWidening(stack, args = {}) {
+        await stack.up(accepted);
+        await stack.up(race({ zones: [A, B], ...args }), { during: [[10 * SECOND, (run) => run.kill()]] });
+        expect(zones(stack)).toEqual([B, A]);
+    }
+
+    test("though a refresh has found the TPU running in between", async () => {
+        const stack = queue();
+        await killedWhileWidening(stack);
+        stack.emulator.grant(name(A));
+
+        const run = await stack.up(race({ zones: [A, B] }), { refresh: true });
+
+        expect([run.error, zones(stack)]).toEqual(["", [A]]);
+    });
+
+    test.each([false, true])("though the edit has been undone, when the TPU runs is %s", async (runs) => {
+        const stack = queue();
+        await killedWhileWidening(stack);
+        if (runs) stack.emulator.grant(name(A));
+
+        const run = await stack.up(accepted, { refresh: true });
+
+        expect([run.error, zones(stack)]).toEqual(["", [A]]);
+        expect((await stack.up(accepted)).steps).toEqual({ train: "same" });
+    });
+
+    test("though the TPU has run and ended in between", async () => {
+        const stack = queue();
+        await killedWhileWidening(stack, { onEnded: "keep" });
+        stack.emulator.grant(name(A));
+        stack.emulator.preempt(name(A));
+
+        const run = await stack.up(race({ zones: [A, B], onEnded: "keep" }));
+
+        expect([run.error, zones(stack)]).toEqual(["", [A]]);
+    });
+});

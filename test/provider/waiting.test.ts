@@ -98,6 +98,18 @@ describe("a wait ends well", () => {
     });
 });
 
+test("up waits for the addresses of a repaired slice that a refresh has seen without them", async () => {
+    const stack = new Stack({ behaviour: { endpointsLagMs: 4 * SECOND } });
+    const program = { train: tpu({ multiNodeParams: { nodeCount: 2 } }) };
+    await stack.up(program);
+    stack.emulator.preempt(stack.outputs().name, { slice: 1 });
+    jest.advanceTimersByTime(10 * SECOND);
+
+    await stack.up(program, { refresh: true });
+
+    expect(stack.outputs().workers.map(({ internalIp }) => internalIp)).toEqual(["10.128.0.2", "10.128.0.4"]);
+});
+
 describe("a wait that runs out", () => {
     test.each([
         {

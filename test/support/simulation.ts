@@ -13,7 +13,7 @@ import { createProviders } from "../../src/provider/pulumi/dynamic";
 export const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 export const NODE = { acceleratorType: "v6e-8", runtimeVersion: "v2-alpha-tpuv6e" };
 export const LOCATION = "projects/demo-project/locations/us-east5-b";
-const TIMINGS = {
+export const TIMINGS = {
     creatingMs: 1000,
     queuedMs: 5000,
     provisioningMs: 5000,

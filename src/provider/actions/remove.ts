@@ -52,7 +52,7 @@ export async function remove(
 
     /** Gives the request's state, or undefined once it is gone. */
     function take(now: Observation): string | undefined {
-        seen = ifOurs(now, evidence, record);
+        seen = ifOurs(now, { ...evidence, isRecordFresh: !!seen }, record);
         if (seen.owner === "unproven") throw unproven(name);
         if (seen.owner === "otherClaim" && !asked) context.say("warning", takenOver(name));
         if (seen.owner === "stranger" && !asked) context.say("warning", notOurs(name));

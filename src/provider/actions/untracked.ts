@@ -1,12 +1,16 @@
 /** Requests that the resource's state does not hold: left by an interrupted run, moved elsewhere, or never ours. */
+import { locationOf } from "../../client/names";
 import type { ClaimFacts } from "../../schema/contract";
+import { isKnown } from "../../schema/json";
+import { namesUnder } from "../rules/claim";
 import { untracked, unproven } from "../rules/messages";
 import { ownerOf, recordOf, unanswered, type Evidence, type Owner } from "../rules/ownership";
 import { defaultsOf, plansFor, type Plan } from "../rules/plan";
 import { isDead, isIn, isRunning, type Observation } from "../rules/readiness";
 import { isReadable } from "../rules/stack";
-import { newHistory } from "../rules/state";
+import { mayLackRequests, newHistory, type State } from "../rules/state";
 import type { Context } from "./context";
+import { observe, unreadable } from "./observe";
 import { remove } from "./remove";
 
 export interface Untracked {
@@ -35,7 +39,7 @@ export async function examine(
         .filter(({ plan }) => plan.name === seen.name);
     // A killed update leaves no trace, nor does a killed create once the pending creates are cleared.
     const isAccountedFor =
-        !!state && !!stack && killed.length === 0 && (state.history.ran || state.records.length === 0);
+        !!state && !!stack && killed.length === 0 && (!mayLackRequests(state.history) || state.records.length === 0);
     const history = isAccountedFor
         ? state.history
         : { ...newHistory(), requestShowsLabel: !!state?.history.requestShowsLabel };
@@ -51,6 +55,26 @@ export async function examine(
         owner: ownerOf(seen, evidence, record),
         isLeftOver: killed.length > 0 || state !== undefined,
         sent: killed.every(({ inputs }) => isReadable(inputs)) ? killed.map(({ plan }) => plan) : [],
+    };
+}
+
+/** What a killed update has left beside the requests of a state, or may have. `isWhole` if every name could be read. */
+export async function findLeftOvers(
+    context: Context,
+    { history, records }: State,
+    claim: ClaimFacts,
+): Promise<{ found: Untracked[]; isWhole: boolean }> {
+    const locations = mayLackRequests(history) && isKnown(claim) ? claim.locations : [];
+    const names = locations.flatMap((location) => namesUnder(claim, location));
+    const look = (name: string): Promise<Observation | void> =>
+        observe(context, name, { whole: true }).catch((error: unknown) =>
+            context.say("warning", unreadable(context, locationOf(name), error).message),
+        );
+    const all = await Promise.all(names.filter((name) => !records.some((it) => it.name === name)).map(look));
+    const found = await Promise.all(all.flatMap((seen) => (seen?.request ? examine(context, claim, seen) : [])));
+    return {
+        found: found.filter(({ owner }) => owner === "ours" || owner === "unproven"),
+        isWhole: all.every(Boolean),
     };
 }
 

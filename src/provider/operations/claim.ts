@@ -1,9 +1,10 @@
 /** The steps of a claim. `rules/claim.ts` says what it is for. */
 import { isDeepStrictEqual } from "node:util";
+import isEmpty from "lodash/isEmpty";
 import union from "lodash/union";
 import { Failure, isTransient } from "../../client/failure";
 import { idOf, requestName, zoneOf } from "../../client/names";
-import { CLAIM_LABEL, type ClaimFacts, type Props } from "../../schema/contract";
+import type { ClaimFacts, Props } from "../../schema/contract";
 import { isKnown } from "../../schema/json";
 import type { Context } from "../actions/context";
 import { observe, unreadable } from "../actions/observe";
@@ -11,7 +12,7 @@ import { allOrFail } from "../actions/poll";
 import { cancelUntracked, examine } from "../actions/untracked";
 import { defaultsInUse, namesUnder, placesOf } from "../rules/claim";
 import { deleteCommand, joined, notOurs, situation } from "../rules/messages";
-import { tokenOf } from "../rules/ownership";
+import { tokenOf, tokensShown } from "../rules/ownership";
 import { deleteLimitMs, storedFacts } from "../rules/settings";
 import { claimOf, programOf } from "../rules/state";
 
@@ -74,6 +75,21 @@ export async function recordClaim(
     return recorded;
 }
 
+/** A request that has come from another claim keeps that one's id, and only its label tells. */
+async function listLabelled({ api }: Context, claim: ClaimFacts, location: string): Promise<string[]> {
+    const once = api.limited({ attempts: 1 });
+    const nodes = await once.listNodes(location).catch(() => []);
+    const mayHideLabels = nodes.some(({ labels }) => isEmpty(labels));
+    const listed = mayHideLabels ? await once.listRequests(location).catch(() => undefined) : undefined;
+    const seen = [
+        ...nodes.map((node) => ({ name: node.queuedResource ?? "", nodes: [node] })),
+        ...(listed?.requests ?? []).map((request) => ({ name: request.name, request, nodes: [] })),
+    ];
+    return seen
+        .filter((it) => it.name && tokensShown(it).includes(tokenOf(claim.id)))
+        .map(({ name }) => requestName(location, idOf(name)));
+}
+
 /** The resource has been deleted by now, so whatever is left is not in its state. */
 export async function deleteClaim(given: Context, claim: ClaimFacts): Promise<void> {
     const context = { ...given, api: given.api.limited({ deadlineMs: Date.now() + deleteLimitMs(given.program) }) };
@@ -98,17 +114,8 @@ export async function deleteClaim(given: Context, claim: ClaimFacts): Promise<vo
     };
     await allOrFail(
         claim.locations.map(async (location) => {
-            // A request that has come from another claim keeps that one's id, and only its nodes tell.
-            const nodes = await context.api
-                .limited({ attempts: 1 })
-                .listNodes(location)
-                .catch(() => []);
-            const labelled = nodes.flatMap(({ labels, queuedResource }) =>
-                queuedResource && labels?.[CLAIM_LABEL] === tokenOf(claim.id)
-                    ? requestName(location, idOf(queuedResource))
-                    : [],
-            );
-            await allOrFail(union(namesUnder(claim, location), labelled).map((name) => sweep(name, location)));
+            const names = union(namesUnder(claim, location), await listLabelled(context, claim, location));
+            await allOrFail(names.map((name) => sweep(name, location)));
         }),
     );
 }

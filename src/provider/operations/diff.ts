@@ -3,6 +3,7 @@ import { requestName } from "../../client/names";
 import { argsSchema, argumentsOf, faultsOf } from "../../schema/schema";
 import type { Context } from "../actions/context";
 import { observe, observeState, type Owned } from "../actions/observe";
+import { findLeftOvers } from "../actions/untracked";
 import { decide, type Decision } from "../rules/diff";
 import { nameTaken, subject, takenOver, unproven, unusable } from "../rules/messages";
 import { evidenceOf, ownerOf } from "../rules/ownership";
@@ -64,7 +65,9 @@ export async function diff(context: Context, state: State, inputs: Inputs): Prom
     if (decision.action === "replace" && !isDead(leader)) await guardReplace(context, state, inputs, decision);
     if (decision.note) context.say("info", decision.note);
     for (const warning of decision.warnings ?? []) if (warning) context.say("warning", warning);
-    if (decision.action !== "same" || isDead(leader)) return decision;
+    if (decision.action !== "same") return decision;
+    if ((await findLeftOvers(context, state, inputs.claim)).found.length > 0) return { action: "resume" };
+    if (isDead(leader)) return decision;
     if (isIn(leader, "unusable")) context.say("warning", unusable(leader));
 
     const api = context.api.limited({ attempts: 1 });

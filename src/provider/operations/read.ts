@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import pick from "lodash/pick";
 import type { Context } from "../actions/context";
 import { observeState, type Owned } from "../actions/observe";
 import { withDrift } from "../rules/drift";
@@ -18,7 +19,7 @@ export async function read(context: Context, state: State): Promise<{ state: Sta
     for (const { name, owner } of observations) if (owner === "otherClaim") context.say("warning", takenOver(name));
     if (isIn(leader, "unusable")) context.say("warning", unusable(leader));
 
-    history.ran ||= isIn(leader, "ready", "ended");
+    if (!history.ran && isIn(leader, "ready", "ended")) Object.assign(history, { ran: true, needsSearch: true });
     const mayExist = ({ request, owner }: Owned): boolean => !!request || owner === "unproven";
     const isKept = leader.owner !== "otherClaim" && isFinished(inputs.args, leader, history);
     if (!observations.some(mayExist) && !isKept) return undefined;
@@ -36,6 +37,8 @@ export async function read(context: Context, state: State): Promise<{ state: Sta
         ? () => status.error?.message ?? "The next `pulumi up` shows the reason."
         : context.scrub;
     const refreshed = statusOf(leader, scrub, leader.name === status.name ? status.createTime : "", plan?.body);
+    // A repaired slice may be READY before it lists its workers. If its first few were stored, `up` would not wait for more.
+    if (history.ran && isIn(leader, "incomplete")) Object.assign(refreshed, pick(status, "nodes", "workers"));
     return {
         state: { inputs: { ...inputs, props }, status: refreshed, records, history },
         drifted: !isDeepStrictEqual(props, inputs.props),

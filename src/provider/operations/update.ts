@@ -1,3 +1,4 @@
+import partition from "lodash/partition";
 import union from "lodash/union";
 import { Candidate } from "../actions/candidate";
 import type { Context } from "../actions/context";
@@ -5,6 +6,7 @@ import { observeState } from "../actions/observe";
 import { allOrFail } from "../actions/poll";
 import { Race } from "../actions/race";
 import { remove } from "../actions/remove";
+import { cancelUntracked, findLeftOvers, type Untracked } from "../actions/untracked";
 import { Edit } from "../rules/edit";
 import { choiceOf } from "../rules/fallbacks";
 import { CLAIM_ENTRY, entryIds } from "../rules/inPlace";
@@ -45,8 +47,20 @@ export async function update(context: Context, state: State, inputs: Inputs): Pr
         history.formerTokens &&= union(history.formerTokens, [tokenOf(state.inputs.claim.id)]);
     }
 
+    const plans = plansFor(args, { ...edit.defaults, token: tokenOf(claim.id) });
+    /** Once the race is decided, what a killed update has submitted for it has lost. */
+    async function findLosers(): Promise<Observation[]> {
+        const isLoser = ({ seen, owner }: Untracked): boolean =>
+            owner === "ours" && plans.some(({ name }) => name === seen.name);
+        const { found, isWhole } = await findLeftOvers(context, state, claim);
+        const [losers, others] = partition(found, isLoser);
+        await allOrFail(others.map((other) => cancelUntracked(context, other)));
+        history.needsSearch = !isWhole || undefined;
+        return losers.map(({ seen }) => seen);
+    }
+
     if (isFinished(args, leader, history)) {
-        await removeAll(observations.slice(1));
+        await removeAll([...observations.slice(1), ...(await findLosers())]);
         const ended = statusOf(leader, context.scrub, status.createTime, edit.plansOf(leader.name)[1]?.body);
         return { state: { inputs, status: ended, records: [recordFor(leader)], history: { ...history, ran: true } } };
     }
@@ -58,7 +72,6 @@ export async function update(context: Context, state: State, inputs: Inputs): Pr
     const fits = (seen: Observation): boolean => !isDead(seen) && edit.changedImmutables(seen).length === 0;
     const wanted = history.ran ? [leader] : observations.filter(fits);
     const unwanted = observations.filter((seen) => seen.request && !wanted.includes(seen));
-    const plans = plansFor(args, { ...edit.defaults, token: tokenOf(claim.id) });
     const race = new Race(inputs, history.ran ? plans.filter(({ name }) => name === leader.name) : plans, evidence);
     for (const seen of wanted) {
         const plan = plans.find(({ name }) => name === seen.name);
@@ -73,7 +86,7 @@ export async function update(context: Context, state: State, inputs: Inputs): Pr
         return acquire(context, race, wanted.some(({ name }) => name === status.name) ? state : undefined);
     }
 
-    race.losers = unwanted.map(recordFor);
+    race.losers = [...unwanted, ...(await findLosers())].map(recordFor);
     // A repaired slice may come back as the request first described it.
     const isRepaired = !hasAllNodes(leader) || leader.nodes.some(({ id }) => !status.nodes.some((it) => it.id === id));
     if (isRepaired) addPending(race.plans.flatMap(entryIds));

@@ -14,7 +14,7 @@ import type { Props } from "../../schema/contract";
 import { ruleFor } from "../../schema/fields";
 import { leaves } from "../../schema/json";
 import { Edit } from "./edit";
-import { CLAIM_ENTRY, entryIds } from "./inPlace";
+import { CLAIM_ENTRY, entryIds, removalIds } from "./inPlace";
 import { PACKED_VERSION, saveState, type State } from "./state";
 
 const MOST_BYTES = 2800;
@@ -35,11 +35,12 @@ export function saveAbridged(state: State, config: Config): Props {
     const [inPlace, others] = partition(inputs.program.secretPaths, (path) => ruleFor(path).change === "update");
     const secretPaths = [...others, ...inPlace.slice(0, 1)];
     Object.assign(props, { __claim: { id: inputs.claim.id }, __program: { ...inputs.program, secretPaths } });
-    const declared = new Edit(state, inputs.args, inputs.claim).plans.flatMap(entryIds);
+    const { plans } = new Edit(state, inputs.args, inputs.claim);
     const entries = union(
         history.pendingEntries.filter((id) => id === CLAIM_ENTRY),
+        plans.flatMap(removalIds),
         history.pendingEntries,
-        declared,
+        plans.flatMap(entryIds),
     );
     const smaller = {
         ...state,

@@ -73,6 +73,12 @@ export const CLAIM_ENTRY = entryId("labels", CLAIM_LABEL);
 /** Stands for the removal of some entry of a field, which a node that does not show the field cannot confirm. */
 const removalId = (path: string): string => entryId(path, "/");
 
+/** What would stand for the removal of a plan's labels, and of its metadata. */
+export const removalIds = (plan: Plan): string[] =>
+    (["labels", "metadata"] as const)
+        .filter((path) => specsOf(plan.body).some(({ node }) => node?.[path]))
+        .map(removalId);
+
 export const entryIds = (plan: Plan): string[] =>
     specsOf(plan.body).flatMap(({ node = {} }) =>
         Object.entries(FIELDS).flatMap(([path, field]) => field.split(node).map(([key]) => entryId(path, key))),

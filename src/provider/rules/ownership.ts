@@ -19,6 +19,8 @@ export interface Evidence {
     history: History;
     /** Resources of the same stack that own any request they hold, whatever label or time it shows. */
     outrankedBy?: State[];
+    /** This step has seen the request on record, so no killed update has submitted another. */
+    isRecordFresh?: boolean;
 }
 
 export const tokenOf = (claimId: string): string => claimId.slice(claimId.lastIndexOf("-") + 1);
@@ -49,7 +51,7 @@ const holds = (state: State, seen: Observation): boolean =>
 
 /** `record` is what the state or this run holds under the request's name. A create that was refused leaves none. */
 export function ownerOf(seen: Observation, evidence: Evidence, record?: RequestRecord): Owner {
-    const { claimIds, history, outrankedBy = [] } = evidence;
+    const { claimIds, history, outrankedBy = [], isRecordFresh = false } = evidence;
     const dated = compareTimes(record?.createTime, seen.request?.createTime);
     // No request goes back into the queue.
     const isYounger = !!record?.leftQueue && !!seen.request && !mayHaveNodes(seen.request);
@@ -82,7 +84,7 @@ export function ownerOf(seen: Observation, evidence: Evidence, record?: RequestR
         [hasOurLabel, "ours"],
         [time === "same", "ours"],
         // Until it has run, a request may be submitted again by an update that is then killed.
-        [time === "different" && (lacksOurLabel || history.ran), "stranger"],
+        [time === "different" && (lacksOurLabel || history.ran || isRecordFresh), "stranger"],
         [hasGeneratedId && (isUndated || !lacksOurLabel), "ours"],
         [
             isUndated && (others.length > 0 || !(history.adoptedMs > 0 ? history.requestShowsLabel : lacksOurLabel)),

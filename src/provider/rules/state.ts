@@ -57,6 +57,8 @@ export interface History {
     pendingEntries: string[];
     /** Locations that could not be searched for what an interrupted run left. */
     unsearched: string[];
+    /** `ran` was set without a search for what a killed update may have submitted. */
+    needsSearch?: boolean;
     /** When the first choice joined the queue. */
     queuedMs?: number;
     /** When the last wait began its last round. Every choice that was due by then has had its turn. */
@@ -91,6 +93,7 @@ const PLAIN_NOTES = [
     "slots",
     "runEndMs",
     "abridged",
+    "needsSearch",
 ] as const;
 
 /** The stored form of `records` and `history`. */
@@ -162,6 +165,9 @@ function historyOf(notes: StoredNotes): History {
         unsearched: notes.unswept ?? [],
     };
 }
+
+/** Until the TPU has run, an update may submit requests and be killed before any state holds them. */
+export const mayLackRequests = ({ ran, needsSearch = false }: History): boolean => !ran || needsSearch;
 
 export const newHistory = (): History => historyOf({ formerTokens: [] });
 
