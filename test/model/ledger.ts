@@ -234,6 +234,8 @@ export class Ledger {
         const hasLostLabel = this.behaviour.echoLabels && before.label && !now.label;
         // The labels of an adopted request were anybody's to choose.
         const hasOtherLabel = (own.maker === stack ? now.label : now.hasClaim) && now.label !== own.labels?.[LABEL];
+        // Another stack has adopted and replaced it. A killed update of this stack's would have left just the same.
+        if (!own.idWasChosen && own.maker === stack && !own.delivered && !now.label) return true;
         const isYounger = before.isQueued === false && now.isQueued;
         return !(before.dated && now.dated) && !isYounger && !hasLostLabel && !hasOtherLabel;
     }
