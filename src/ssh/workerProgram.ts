@@ -1,5 +1,5 @@
 /**
- * The bash that runs on a worker. It needs only coreutils, util-linux and tar.
+ * The bash that runs on a worker. It needs only coreutils, util-linux and tar, and starts as few of them as it can.
  *
  * A command has a folder on each worker, whose `run` subfolder is the record of its last run:
  *
@@ -21,10 +21,11 @@ folder=$PWD/.pulumi-tpu/$name
 run=$folder/run
 fail() { reply failed "$(printf %s "$*" | tail -n 3 | tr '\\n' ' ')"; exit; }
 is_recorded() { local found; read -r found 2>/dev/null <"$run/id" && [[ -z $id || $found == "$id" ]]; }
-is_alive() { [[ -e $run/alive ]] && ! flock -sn 7 7<"$run/alive"; }
+read_code() { read -r code 2>/dev/null <"$run/exit"; [[ $code ]]; }
+is_alive() { local code=; [[ -e $run/alive ]] && ! read_code && ! flock -sn 7 7<"$run/alive"; }
 report_end() {
-    local code tail
-    read -r code 2>/dev/null <"$run/exit"
+    local code= tail
+    read_code
     if [[ $code != 0 ]]; then tail=$(cat "$run/output.1" "$run/output" 2>/dev/null | tail -c ${TAIL_BYTES} | base64 -w 0); fi
     if [[ $code ]]; then reply exited "$code $tail"; else reply lost "$tail"; fi
 }`;
@@ -67,16 +68,18 @@ end_run() {
 
 const AWAIT = `
 await_end() {
-    flock -s 7 2>/dev/null 7<"$run/alive"
+    if [[ $! ]]; then wait $!; else flock -s 7 7<"$run/alive"; fi 2>/dev/null
     is_recorded || fail "Another run has ended this one, or its record in $folder was deleted."
     report_end
 }`;
 
 const START = `
 keep_output() {
-    cd "$run" && while stdbuf -o0 head -c "$output_bytes" >output && [[ -s output ]] && (( $(wc -c <output) == output_bytes )); do
+    cd "$run" && while stdbuf -o0 head -c "$output_bytes" >output && [[ -e output ]]; do
+        [[ -s output ]] && (( $(wc -c <output) == output_bytes )) || return
         mv output output.1
     done
+    # The disk is full or the record is gone, and the script must not die of a closed pipe.
     exec cat >/dev/null
 }
 run_script() {
@@ -102,7 +105,7 @@ supervise() {
 }
 start() {
     local error archive=$folder/archive.$$
-    error=$(mkdir -p -m 700 "$folder" 2>&1) || fail "$error"
+    [[ -d $folder ]] || error=$(mkdir -p -m 700 "$folder" 2>&1) || fail "$error"
     if (( archive_bytes )) && ! is_recorded; then
         # The files arrive before the lock is taken, as a dead connection can keep this waiting for hours.
         trap 'rm -f "$archive"' EXIT
