@@ -5,6 +5,9 @@ import { resourcesNaming, tokensOf } from "./stackState";
 const LABEL = "pulumi-claim";
 const WHOLE = { whole: true };
 
+/** After a change of claim, the former claim's token follows. */
+const tokenIn = (labels) => labels?.[LABEL]?.split("_")[0];
+
 export const idOf = (name) => name.split("/")[5];
 export const zoneOf = (name) => name.split("/")[3];
 
@@ -99,7 +102,7 @@ export class Ledger {
         this.requests();
         this.namesRead.delete(name);
         if (!stack) return void this.origins.set(name, () => ({ labelled }));
-        const { resource } = tokensOf(stack).find(({ token }) => token === body.tpu.nodeSpec[0].node.labels[LABEL]);
+        const { resource } = tokensOf(stack).find(({ token }) => token === tokenIn(body.tpu.nodeSpec[0].node.labels));
         const settings = { ...stack.program[resource] };
         const idWasChosen = chosenId(settings) !== undefined;
         const answer = {};
@@ -119,7 +122,7 @@ export class Ledger {
     /** A stack that has put its label on a node has taken the request from all others. */
     followLabels(request) {
         for (const stack of request.adopters) {
-            const labels = request.nodes.map((node) => node.labels?.[LABEL]);
+            const labels = request.nodes.map((node) => tokenIn(node.labels));
             const taken = tokensOf(stack).find(({ token }) => labels.includes(token));
             if (taken && request.maker !== stack && taken.resource !== request.madeFor)
                 request.owners = [{ stack, resource: taken.resource }];

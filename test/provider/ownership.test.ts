@@ -285,7 +285,7 @@ describe("where no label shows, a stranger who reuses the id keeps the request",
     });
 });
 
-test("destroy names a moved TPU that a killed update has relabelled, when only the request shows labels", async () => {
+test("destroy deletes a moved TPU that a killed update has relabelled, when only the request shows labels", async () => {
     const stack = new Stack({ behaviour: { nodeShowsLabels: false, updateShowsInRequest: true } });
     const other = stack.sibling();
     await stack.up({ train: tpu() });
@@ -295,7 +295,7 @@ test("destroy names a moved TPU that a killed update has relabelled, when only t
 
     const run = await other.destroy();
 
-    expect(run.error).toMatch(/is ACTIVE and may be billed, but is not in the stack's state/);
+    expect([run.error, other.states()]).toEqual(["", []]);
 });
 
 test("destroy names a TPU whose adoption was killed, when its nodes show no label", async () => {

@@ -132,6 +132,7 @@ export class Race {
                 adoptedMs: Date.now(),
                 formerTokens: tokensShown(seen),
                 requestShowsLabel: false,
+                adoptedWithLabels: undefined,
             });
         const entries = args.adopt ? entryIds(plan) : leftOverEntries(plan, request, sent);
         history.pendingEntries = union(history.pendingEntries, entries);

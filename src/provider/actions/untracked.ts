@@ -4,7 +4,7 @@ import type { ClaimFacts } from "../../schema/contract";
 import { isKnown } from "../../schema/json";
 import { namesUnder } from "../rules/claim";
 import { untracked, unproven } from "../rules/messages";
-import { ownerOf, recordOf, unanswered, type Evidence, type Owner } from "../rules/ownership";
+import { ownerOf, recordOf, tokenOf, tokensShown, unanswered, type Evidence, type Owner } from "../rules/ownership";
 import { defaultsOf, plansFor, type Plan } from "../rules/plan";
 import { isDead, isIn, isRunning, type Observation } from "../rules/readiness";
 import { isReadable } from "../rules/stack";
@@ -40,11 +40,14 @@ export async function examine(
     // A killed update leaves no trace, nor does a killed create once the pending creates are cleared.
     const isAccountedFor =
         !!state && !!stack && killed.length === 0 && (!mayLackRequests(state.history) || state.records.length === 0);
-    const history = isAccountedFor
-        ? state.history
-        : { ...newHistory(), requestShowsLabel: !!state?.history.requestShowsLabel };
+    // A killed adoption may have left the former owner's label on some slices, and that owner has let go.
+    const tokens = tokensShown(seen);
+    const mayBeAdopted =
+        !state && killed.every(({ inputs }) => inputs.args.adopt) && tokens.includes(tokenOf(claim.id));
+    const learnt = { requestShowsLabel: !!state?.history.requestShowsLabel, formerTokens: mayBeAdopted ? tokens : [] };
+    const history = isAccountedFor ? state.history : { ...newHistory(), ...learnt };
     // A name that was taken at first is free for the replacement of a request that was adopted.
-    const wasFree = claim.names[seen.name] || killed.length > 0 || !!state?.history.adoptedMs;
+    const wasFree = claim.names[seen.name] || killed.length > 0 || !!state?.history.adoptedMs || mayBeAdopted;
     const mayBeSent = wasFree ? unanswered(seen.name) : undefined;
     const record = isAccountedFor ? state.records.find(({ name }) => name === seen.name) : mayBeSent;
     const others = [...context.states.values()].filter((other) => other !== state);

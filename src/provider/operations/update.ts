@@ -11,7 +11,7 @@ import { Edit } from "../rules/edit";
 import { choiceOf } from "../rules/fallbacks";
 import { CLAIM_ENTRY, entryIds } from "../rules/inPlace";
 import { died, joined, NEXT_UP_REPLACES } from "../rules/messages";
-import { evidenceOf, recordOf, tokenOf } from "../rules/ownership";
+import { evidenceOf, labelFor, recordOf, tokenOf } from "../rules/ownership";
 import { plansFor } from "../rules/plan";
 import { hasAllNodes, isDead, isIn, runningSlices, type Observation } from "../rules/readiness";
 import { isFinished } from "../rules/settings";
@@ -47,7 +47,7 @@ export async function update(context: Context, state: State, inputs: Inputs): Pr
         history.formerTokens &&= union(history.formerTokens, [tokenOf(state.inputs.claim.id)]);
     }
 
-    const plans = plansFor(args, { ...edit.defaults, token: tokenOf(claim.id) });
+    const plans = plansFor(args, { ...edit.defaults, token: labelFor(claim.id, state.inputs.claim.id) });
     /** Once the race is decided, what a killed update has submitted for it has lost. */
     async function findLosers(): Promise<Observation[]> {
         const isLoser = ({ seen, owner }: Untracked): boolean =>

@@ -25,6 +25,13 @@ export interface Evidence {
 
 export const tokenOf = (claimId: string): string => claimId.slice(claimId.lastIndexOf("-") + 1);
 
+/**
+ * The label that an update gives the nodes. Until the update is saved, the state knows only the claim that it had
+ * before, so the label of a new claim names that one too.
+ */
+export const labelFor = (claimId: string, storedId: string): string =>
+    union([claimId, storedId].map(tokenOf)).join("_");
+
 export const evidenceOf = ({ inputs, history }: State, claimId = inputs.claim.id): Evidence => ({
     claimIds: [claimId, inputs.claim.id],
     history,
@@ -39,7 +46,11 @@ export const unanswered = (name: string): RequestRecord => ({ name, createTime: 
 
 const echoedNodes = ({ request }: Observation): NodeFields[] => specsOf(request ?? {}).map(({ node }) => node ?? {});
 
-const tokensOn = (nodes: NodeFields[]): string[] => union(nodes.flatMap(({ labels }) => labels?.[CLAIM_LABEL] || []));
+/** A label counts as its first token, unless it names one of `preferred`. */
+function tokensOn(nodes: NodeFields[], preferred: string[] = []): string[] {
+    const named = nodes.map(({ labels }) => labels?.[CLAIM_LABEL]?.split("_") ?? []);
+    return union(named.flatMap((tokens) => tokens.find((token) => preferred.includes(token)) || tokens[0] || []));
+}
 
 export const tokensShown = (seen: Observation): string[] => tokensOn([...seen.nodes, ...echoedNodes(seen)]);
 
@@ -56,10 +67,13 @@ export function ownerOf(seen: Observation, evidence: Evidence, record?: RequestR
     // No request goes back into the queue.
     const isYounger = !!record?.leftQueue && !!seen.request && !mayHaveNodes(seen.request);
     const time = dated === "unknown" && isYounger ? "different" : dated;
-    const onNodes = tokensOn(seen.nodes);
+    const own = claimIds.map(tokenOf);
+    // A claim that has stayed behind holds no record, and has lost the request to its successor.
+    const preferred = record && !record.unanswered && time !== "different" ? own : [];
+    const onNodes = tokensOn(seen.nodes, preferred);
     // The request's copy of the labels does not follow an adoption, so the nodes outrank it.
-    const tokens = onNodes.length > 0 ? onNodes : tokensOn(echoedNodes(seen));
-    const others = without(tokens, ...claimIds.map(tokenOf));
+    const tokens = onNodes.length > 0 ? onNodes : tokensOn(echoedNodes(seen), preferred);
+    const others = without(tokens, ...own);
     const hasOurLabel = others.length < tokens.length;
     const isRelabelling = history.pendingEntries.includes(CLAIM_ENTRY);
     // The label of whoever had it before us stays in the echo, on a repaired slice, and until we have patched it.
@@ -75,6 +89,12 @@ export function ownerOf(seen: Observation, evidence: Evidence, record?: RequestR
     const hasLabels = shows([...seen.nodes, ...echoedNodes(seen)], "labels");
     const lacksOurLabel = hasLabels || history.requestShowsLabel;
     const hasGeneratedId = claimIds.includes(withoutSlot(idOf(seen.name)));
+    // An adopted request has shown the labels that it came with, and its nodes have shown ours.
+    const wasLabelled = history.ran && !isRelabelling && history.nodesShow.includes("labels");
+    const hasLostLabels =
+        history.requestShowsLabel ||
+        (!!history.adoptedWithLabels && !hasLabels) ||
+        (wasLabelled && seen.nodes.length > 0 && onNodes.length === 0);
     const isUndated = record?.createTime === "" && !record.unanswered && !isYounger;
 
     // The first row that holds decides. What Google shows counts, and what it omits proves nothing.
@@ -86,10 +106,7 @@ export function ownerOf(seen: Observation, evidence: Evidence, record?: RequestR
         // Until it has run, a request may be submitted again by an update that is then killed.
         [time === "different" && (lacksOurLabel || history.ran || isRecordFresh), "stranger"],
         [hasGeneratedId && (isUndated || !lacksOurLabel), "ours"],
-        [
-            isUndated && (others.length > 0 || !(history.adoptedMs > 0 ? history.requestShowsLabel : lacksOurLabel)),
-            "ours",
-        ],
+        [isUndated && (others.length > 0 || !(history.adoptedMs > 0 ? hasLostLabels : lacksOurLabel)), "ours"],
         [!record || hasLabels || (lacksOurLabel && record.unanswered === true), "stranger"],
     ];
     return table.find(([holds]) => holds)?.[1] ?? "unproven";
@@ -103,6 +120,8 @@ export function lessonsOf(seen: Observation, { claimIds: [claimId], history }: E
     return {
         formerTokens: tokens.length > 0 ? former : history.formerTokens,
         requestShowsLabel: history.requestShowsLabel || tokensOn(echoedNodes(seen)).length > 0,
+        adoptedWithLabels:
+            (history.adoptedMs > 0 && (history.adoptedWithLabels ?? shows(echoedNodes(seen), "labels"))) || undefined,
         nodesShow: union(history.nodesShow, shown),
     };
 }

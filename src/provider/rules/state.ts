@@ -49,6 +49,8 @@ export interface History {
     adoptedMs: number;
     /** The request's echo has shown a claim's label. */
     requestShowsLabel: boolean;
+    /** It was adopted, and its echo has shown labels. */
+    adoptedWithLabels?: boolean;
     /** Which of `labels` and `metadata` its nodes have shown. */
     nodesShow: string[];
     /** The tokens of the claims that had it before. The first release did not note them. */
@@ -85,6 +87,7 @@ export interface State {
 const PLAIN_NOTES = [
     "ran",
     "adoptedMs",
+    "adoptedWithLabels",
     "nodesShow",
     "formerTokens",
     "queuedMs",
