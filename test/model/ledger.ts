@@ -149,9 +149,12 @@ export class Ledger {
 
     /** Comes before `pulumi state move`. What a killed run left goes with the claim. */
     noteMove(resource, from, to, withClaim) {
-        for (const request of this.requests().filter((each) => each.resourceIn(from) === resource)) {
+        this.requests();
+        // The state may name one that is gone, and takes with it what it has seen.
+        for (const request of [...this.all.values()].filter((each) => each.resourceIn(from) === resource)) {
             if (!withClaim && !resourcesNaming(from, request.name).includes(resource)) continue;
             request.owners = request.owners.map((owner) => (owner.stack === from ? { stack: to, resource } : owner));
+            request.savedLooks.set(to, request.savedLooks.get(from));
             request.moved = true;
         }
     }
