@@ -37,6 +37,7 @@ export async function destroyAll(world) {
     const holdsAny = ({ state }) => Object.values(state).flatMap(Object.keys).length > 0;
     const errors = [];
     for (const stack of stacks.filter(holdsAny)) await runCommand(world, stack, { type: "destroy" });
+    jest.advanceTimersByTime(MINUTE);
     // A node may come to show the label while the last destroy is busy with another request.
     const unmarked = world.ledger.requests().filter((request) => world.ledger.isUnmarked(request));
     process.env.PULUMI_TPU_DELETE_UNTRACKED = "true";

@@ -35,7 +35,8 @@ function judgeLeaks(world, stack, run, { type, fault }) {
 
 /** A `destroy` that meets no trouble fails only over a request that it must not delete, and names that. */
 function judgeCalmDestroy(world, stack, run) {
-    const named = world.ledger.requests().filter((request) => names(run.error, request));
+    // One that was being deleted may have gone since.
+    const named = [...world.ledger.all.values()].filter((it) => it.existedMs >= run.startMs && names(run.error, it));
     if (named.length === 0) return world.violate("P2", "destroy failed and named no request", run.error);
     const mustGo = (request) =>
         request.isQueued &&

@@ -84,7 +84,7 @@ export class Ledger {
             const key = `${held.name} ${held.createTime}`;
             if (!this.all.has(key)) this.all.set(key, new Request(held, this.origins.get(held.name)()));
             const request = this.all.get(key);
-            request.state = held.state.state;
+            Object.assign(request, { state: held.state.state, existedMs: Date.now() });
             request.nodes = nodes.filter(
                 (node) => zoneOf(node.name) === request.zone && idOf(node.queuedResource) === request.id,
             );
@@ -239,7 +239,9 @@ export class Ledger {
         const [now, before = {}] = [this.looksOf(request), this.reads.get(own) ?? own.savedLooks.get(stack)];
         const hasLostLabel = this.behaviour.echoLabels && before.label && !now.label;
         // The labels of an adopted request were anybody's to choose.
-        const hasOtherLabel = (own.maker === stack ? now.label : now.hasClaim) && now.label !== own.labels?.[LABEL];
+        const isKnownLabel =
+            now.label === own.labels?.[LABEL] || tokensOf(stack).some(({ token }) => token === now.label);
+        const hasOtherLabel = (own.maker === stack ? now.label : now.hasClaim) && !isKnownLabel;
         // Another stack has adopted and replaced it. A killed update of this stack's would have left just the same.
         if (!own.idWasChosen && own.maker === stack && !own.delivered && !now.label) return true;
         const isYounger = before.isQueued === false && now.isQueued;
