@@ -168,11 +168,14 @@ test("after a kill, the next up keeps one of the zones that were granted meanwhi
     expect([(await stack.up(race())).error, zones(stack), stack.emulator.submissions().length]).toEqual(["", [B], 3]);
 });
 
-test("after a kill, a zone that is down is searched by the first up that can read it", async () => {
+test.each([
+    { loser: "queued", granted: [C] },
+    { loser: "granted", granted: [A, C] },
+])("after a kill, the first up that can read a zone cancels its $loser loser", async ({ granted }) => {
     const stack = queue();
     await stack.up(race(), { during: [[MINUTE, (run) => run.kill()]] });
     const end = stack.emulator.inject({ match: A, times: Infinity });
-    stack.emulator.grant(name(C));
+    for (const zone of granted) stack.emulator.grant(name(zone));
 
     expect((await stack.up(race())).said("warning").join()).toContain("us-east5-b is left out");
     end();

@@ -1,4 +1,5 @@
 /** The requests of one resource during a create or an update: which there are, and which may still be submitted. */
+import partition from "lodash/partition";
 import sortBy from "lodash/sortBy";
 import union from "lodash/union";
 import { Failure } from "../../client/failure";
@@ -8,7 +9,7 @@ import { namesUnder } from "../rules/claim";
 import { adoptionFit, leftOverMismatches } from "../rules/immutables";
 import { entryIds, leftOverEntries } from "../rules/inPlace";
 import { adoptionMismatch, nameTaken, subject } from "../rules/messages";
-import { tokensShown, type Evidence } from "../rules/ownership";
+import { recordOf, tokensShown, type Evidence } from "../rules/ownership";
 import type { Plan } from "../rules/plan";
 import { byProgress, isDead, isGranted, runningSlices, type Observation } from "../rules/readiness";
 import { isFinished, joinMs } from "../rules/settings";
@@ -23,6 +24,8 @@ export class Race {
     candidates: Candidate[] = [];
     /** Requests that have lost, and are still to be cancelled. */
     losers: RequestRecord[] = [];
+    /** The names of a race that is decided. A request of ours that turns up under one has lost. */
+    closedNames: string[] = [];
     /** Why nothing can be submitted under a name, or in a location. */
     readonly obstacles = new Map<string, Failure>();
 
@@ -79,7 +82,11 @@ export class Race {
         // A dead request stands in the way of the one that the program asks for, however it has left the state.
         for (const it of examined)
             it.isLeftOver ||= isDead(it.seen) && this.plans.some(({ name }) => name === it.seen.name);
-        await allOrFail(examined.map(async (it) => this.take(context, it) || cancelUntracked(context, it)));
+        const hasLost = ({ seen, owner }: Untracked): boolean =>
+            owner === "ours" && this.closedNames.includes(seen.name);
+        const [lost, others] = partition(examined, hasLost);
+        this.losers.push(...lost.map(({ seen }) => recordOf(seen)));
+        await allOrFail(others.map(async (it) => this.take(context, it) || cancelUntracked(context, it)));
         history.unsearched = history.unsearched.filter((location) => this.obstacles.has(location));
     }
 

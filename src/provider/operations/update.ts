@@ -87,6 +87,7 @@ export async function update(context: Context, state: State, inputs: Inputs): Pr
     }
 
     race.losers = [...unwanted, ...(await findLosers())].map(recordFor);
+    race.closedNames = plans.map(({ name }) => name);
     // A repaired slice may come back as the request first described it.
     const isRepaired = !hasAllNodes(leader) || leader.nodes.some(({ id }) => !status.nodes.some((it) => it.id === id));
     if (isRepaired) addPending(race.plans.flatMap(entryIds));
