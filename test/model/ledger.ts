@@ -243,7 +243,11 @@ export class Ledger {
             now.label === own.labels?.[LABEL] || tokensOf(stack).some(({ token }) => token === now.label);
         const hasOtherLabel = (own.maker === stack ? now.label : now.hasClaim) && !isKnownLabel;
         // Another stack has adopted and replaced it. A killed update of this stack's would have left just the same.
-        if (!own.idWasChosen && own.maker === stack && !own.delivered && !now.label) return true;
+        const mayBeSentAgain = !own.delivered || own.deleters.has(stack);
+        if (!own.idWasChosen && own.maker === stack && mayBeSentAgain && !now.label) return true;
+        // The first request that shows after a create is taken for the one that it made.
+        if (own.maker === stack && before.dated === undefined && !this.behaviour.echoLabels && !own.run.killed)
+            return true;
         const isYounger = before.isQueued === false && now.isQueued;
         return !(before.dated && now.dated) && !isYounger && !hasLostLabel && !hasOtherLabel;
     }

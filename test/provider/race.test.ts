@@ -242,6 +242,18 @@ test.each([
     expect([run.error, zones(stack)]).toEqual(["", [A]]);
 });
 
+test.each([
+    { ending: "a winner that is ready only after the queue's limit", autoGrant: true, left: [A] },
+    { ending: "a timeout", autoGrant: false, left: [] },
+])("such a request is cancelled when the race ends with $ending", async ({ autoGrant, left }) => {
+    const stack = new Stack({ autoGrant, behaviour: { failedCreateLeavesRequest: true, getLagMs: 3 * SECOND } });
+    stack.emulator.inject({ method: "CreateQueuedResource", match: B, error: errors.stockOut(B), via: "operation" });
+
+    await stack.up(race({ zones: [A, B] }, { customTimeouts: { create: "8s" } }));
+
+    expect(zones(stack)).toEqual(left);
+});
+
 test("a first choice that is being provisioned stays when an edit makes it a fallback", async () => {
     const stack = queue({ timings: { provisioningMs: 5 * MINUTE } });
     const choices = (first, ...others) =>

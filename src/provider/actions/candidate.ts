@@ -17,6 +17,8 @@ import { ifOurs, observe, observeAgain, type Owned } from "./observe";
 const SUBMIT_PATIENCE_MS = 15 * MINUTE_MS;
 /** A new request may not show at once. It gets this long, and this many looks. */
 const LAG = { ms: 40_000, looks: 5 };
+/** A look this soon after a create sees the request that it made, whatever labels that shows. */
+const PROMPT_MS = 5000;
 
 export class Candidate {
     seen: Owned;
@@ -48,7 +50,12 @@ export class Candidate {
 
     /** The service has taken the submission, but does not show the request yet. */
     get isInFlight(): boolean {
-        return !this.failure && !this.seen.request && !!this.record && !this.sent?.refusal;
+        return !this.failure && !this.seen.request && !!this.record && this.mayShowLate;
+    }
+
+    /** A name that is taken may hold what an earlier call of ours has made. */
+    private get mayShowLate(): boolean {
+        return !this.sent?.refusal || this.sent.refusal.kind === "exists";
     }
 
     /** Makes the next look a Get: a list may predate a write. */
@@ -65,8 +72,9 @@ export class Candidate {
     /** Google may make a request in spite of its refusal, and show it late. */
     async lookAfterRefusal({ api }: Context): Promise<void> {
         if (this.record || !this.sent?.refusal) return;
-        // The zone may be one that refuses every call.
-        const now = await observe({ api: api.limited({ attempts: 1 }) }, this.plan.name).catch(() => undefined);
+        // The zone may be one that refuses every call, and the step's own limit may have passed.
+        const once = api.limited({ attempts: 1, deadlineMs: Date.now() + MINUTE_MS });
+        const now = await observe({ api: once }, this.plan.name).catch(() => undefined);
         const seen = now && ifOurs(now, this.evidence);
         if (seen?.request) this.record = recordOf(seen);
     }
@@ -113,13 +121,13 @@ export class Candidate {
         const last = this.seen;
         const now = await (this.mayPoll && last.request ? observeAgain(context, last) : observe(context, last.name));
         this.mayPoll = true;
-        if (this.sent)
-            Object.assign(this.sent, {
-                looks: this.sent.looks + 1,
-                createTime: this.sent.createTime ?? now.request?.createTime,
-            });
+        if (now !== last) this.seen = ifOurs(now, this.evidence, this.record);
+        if (this.sent) {
+            const isSwapped = this.seen.owner === "stranger" && Date.now() > this.sent.atMs + PROMPT_MS;
+            this.sent.looks++;
+            this.sent.createTime ??= isSwapped ? "" : now.request?.createTime;
+        }
         if (now === last) return;
-        this.seen = ifOurs(now, this.evidence, this.record);
         if (condition(this.seen) !== condition(last)) this.changedMs = Date.now();
         if (!this.seen.request) return;
         this.record = recordOf(this.seen, this.record);
@@ -164,7 +172,7 @@ export class Candidate {
         const refusal = owner ? undefined : sent?.refusal;
         if (isTransient(refusal))
             return this.isOutOfPatience(context) ? couldNot("submit", name, refusal, context.scrub) : undefined;
-        if (!owner && !refusal && isYoung) return undefined;
+        if (!owner && this.mayShowLate && isYoung) return undefined;
         this.record = undefined;
         if (refusal) return couldNot("submit", name, refusal, context.scrub);
         if (!record || record.unanswered) return owner ? nameTaken(name, owner) : died(seen, context.scrub);

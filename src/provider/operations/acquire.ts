@@ -26,6 +26,9 @@ async function cancelLosers(context: Context, race: Race): Promise<void> {
     );
 }
 
+const lookAfterRefusals = (context: Context, { candidates }: Race): Promise<unknown> =>
+    Promise.all(candidates.map((candidate) => candidate.lookAfterRefusal(context)));
+
 function nextStep({ candidates, inputs, evidence }: Race): string {
     const left = candidates.map(({ seen }) => seen).filter(({ request }) => request);
     const isUnsure = ({ record, seen }: Candidate): boolean => !!record && !seen.owner;
@@ -63,6 +66,7 @@ async function awaitWinner(context: Context, race: Race, known: Known): Promise<
             ...reasons,
             nextStep(race),
         );
+    await lookAfterRefusals(context, race);
     const cancelling = race.candidates.map(async (candidate) => {
         if (candidate.record) await remove(context, candidate.record, race.evidence);
         race.candidates = race.candidates.filter((other) => other !== candidate);
@@ -85,7 +89,7 @@ async function run(context: Context, race: Race, known: Known): Promise<void> {
     if (found || race.due.length > 0) race.warnOfObstacles(context);
 
     const winner = await awaitWinner(context, race, known);
-    await Promise.all(race.candidates.map((candidate) => candidate.lookAfterRefusal(context)));
+    await lookAfterRefusals(context, race);
     race.losers.push(...race.candidates.flatMap((other) => (other !== winner && other.record) || []));
     race.candidates = [winner];
     race.plans = [winner.plan];
