@@ -1,5 +1,5 @@
 /**
- * The bash that runs on a worker. It needs only coreutils, util-linux and tar, and starts as few of them as it can.
+ * The bash that runs on a worker. It needs only coreutils, util-linux and tar.
  *
  * A command has a folder on each worker, whose `run` subfolder is the record of its last run:
  *

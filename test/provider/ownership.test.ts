@@ -1,6 +1,6 @@
 // Whose a request is: the stack keeps its own, lets none leak, and never writes to anyone else's.
 import { errors } from "../../src/emulator/errors";
-import { LOCATION, MINUTE, NODE, SECOND, Stack, tpu, useFakeClock } from "../support/simulation";
+import { held, LOCATION, MINUTE, NODE, SECOND, Stack, tpu, useFakeClock } from "../support/simulation";
 
 useFakeClock();
 afterEach(() => delete process.env.TPU_EMULATOR_HOST);
@@ -11,10 +11,6 @@ const node = (more) => ({ node: { ...NODE, ...more } });
 const q = (args = {}, options = {}) => ({ train: tpu({ queuedResourceId: "q", ...args }, options) });
 const killedInQueue = { during: [[10 * SECOND, (run) => run.kill()]] };
 const grantSoon = ({ emulator }) => ({ during: [[10 * SECOND, () => emulator.configure({ autoGrant: true })]] });
-
-/** What the emulator holds, whatever its replies hide. */
-const held = ({ emulator }) =>
-    emulator.queuedResources({ whole: true }).map(({ name, createTime }) => `${name} ${createTime}`);
 
 /** Gives a function that lists the deletes and patches sent since this call. */
 function watchWrites({ emulator }) {

@@ -1,9 +1,8 @@
 // A TPU changes hands when its nodes get another claim's label. A kill can come before any state has recorded that.
-import { MINUTE, NODE, SECOND, Stack, tpu, useFakeClock } from "../support/simulation";
+import { held, MINUTE, NODE, SECOND, Stack, tpu, useFakeClock } from "../support/simulation";
 
 useFakeClock();
 
-const held = ({ emulator }) => emulator.queuedResources({ whole: true }).map(({ name }) => name);
 const labelCount = ({ emulator }) => new Set(emulator.nodes().map(({ labels }) => labels["pulumi-claim"])).size;
 const SLICES = { multiNodeParams: { nodeCount: 3 } };
 const afterAPatch = { killAt: ({ method }, moment) => method === "updateNode" && moment === "after" };

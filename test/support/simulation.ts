@@ -37,6 +37,10 @@ export const tpu = (args = {}, options = {}) => ({
     options,
 });
 
+/** What the emulator holds, whatever its replies hide. */
+export const held = ({ emulator }) =>
+    emulator.queuedResources({ whole: true }).map(({ name, createTime }) => `${name} ${createTime}`);
+
 export function useFakeClock() {
     beforeEach(() =>
         jest.useFakeTimers({ now: Date.parse("2030-01-01T00:00:00Z"), doNotFake: ["nextTick", "queueMicrotask"] }),

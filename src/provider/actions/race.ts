@@ -18,13 +18,13 @@ import { Candidate } from "./candidate";
 import type { Context } from "./context";
 import { observe, unreadable } from "./observe";
 import { allOrFail } from "./poll";
-import { cancelUntracked, examine, type Untracked } from "./untracked";
+import { cancelUntracked, examine, isLoser, type Untracked } from "./untracked";
 
 export class Race {
     candidates: Candidate[] = [];
     /** Requests that have lost, and are still to be cancelled. */
     losers: RequestRecord[] = [];
-    /** The names of a race that is decided. A request of ours that turns up under one has lost. */
+    /** The names of a race that is decided. */
     closedNames: string[] = [];
     /** Why nothing can be submitted under a name, or in a location. */
     readonly obstacles = new Map<string, Failure>();
@@ -82,9 +82,7 @@ export class Race {
         // A dead request stands in the way of the one that the program asks for, however it has left the state.
         for (const it of examined)
             it.isLeftOver ||= isDead(it.seen) && this.plans.some(({ name }) => name === it.seen.name);
-        const hasLost = ({ seen, owner }: Untracked): boolean =>
-            owner === "ours" && this.closedNames.includes(seen.name);
-        const [lost, others] = partition(examined, hasLost);
+        const [lost, others] = partition(examined, (it) => isLoser(it, this.closedNames));
         this.losers.push(...lost.map(({ seen }) => recordOf(seen)));
         await allOrFail(others.map(async (it) => this.take(context, it) || cancelUntracked(context, it)));
         history.unsearched = history.unsearched.filter((location) => this.obstacles.has(location));

@@ -23,6 +23,10 @@ export interface Untracked {
     sent: Plan[];
 }
 
+/** Once a race is decided, a request of ours that turns up under one of its `names` has lost. */
+export const isLoser = ({ seen, owner }: Untracked, names: string[]): boolean =>
+    owner === "ours" && names.includes(seen.name);
+
 /** Pulumi lists a create that is under way as pending too, before those that were killed. */
 export async function examine(
     context: Context,

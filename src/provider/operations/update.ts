@@ -6,7 +6,7 @@ import { observeState } from "../actions/observe";
 import { allOrFail } from "../actions/poll";
 import { Race } from "../actions/race";
 import { remove } from "../actions/remove";
-import { cancelUntracked, findLeftOvers, type Untracked } from "../actions/untracked";
+import { cancelUntracked, findLeftOvers, isLoser } from "../actions/untracked";
 import { Edit } from "../rules/edit";
 import { choiceOf } from "../rules/fallbacks";
 import { CLAIM_ENTRY, entryIds } from "../rules/inPlace";
@@ -48,12 +48,11 @@ export async function update(context: Context, state: State, inputs: Inputs): Pr
     }
 
     const plans = plansFor(args, { ...edit.defaults, token: labelFor(claim.id, state.inputs.claim.id) });
+    const names = plans.map(({ name }) => name);
     /** Once the race is decided, what a killed update has submitted for it has lost. */
     async function findLosers(): Promise<Observation[]> {
-        const isLoser = ({ seen, owner }: Untracked): boolean =>
-            owner === "ours" && plans.some(({ name }) => name === seen.name);
         const { found, isWhole } = await findLeftOvers(context, state, claim);
-        const [losers, others] = partition(found, isLoser);
+        const [losers, others] = partition(found, (it) => isLoser(it, names));
         await allOrFail(others.map((other) => cancelUntracked(context, other)));
         history.needsSearch = !isWhole || undefined;
         return losers.map(({ seen }) => seen);
@@ -87,7 +86,7 @@ export async function update(context: Context, state: State, inputs: Inputs): Pr
     }
 
     race.losers = [...unwanted, ...(await findLosers())].map(recordFor);
-    race.closedNames = plans.map(({ name }) => name);
+    race.closedNames = names;
     // A repaired slice may come back as the request first described it.
     const isRepaired = !hasAllNodes(leader) || leader.nodes.some(({ id }) => !status.nodes.some((it) => it.id === id));
     if (isRepaired) addPending(race.plans.flatMap(entryIds));
