@@ -7,9 +7,9 @@ const tseslint = require("typescript-eslint");
 const LAYERS = [
     ["cli", "resources", "testing"],
     ["provider/pulumi"],
-    ["provider/operations"],
-    ["provider/actions", "ssh"],
-    ["provider/rules"],
+    ["provider/command"],
+    ["provider/request", "job"],
+    ["stack", "ssh"],
     ["schema"],
     ["client"],
 ];
@@ -60,12 +60,7 @@ module.exports = defineConfig(
     },
     { files: ["src/resources/sdk.ts", "src/provider/pulumi/sdk.ts"], rules: { "no-restricted-syntax": "off" } },
     layerRules,
-    mayNotImport("cli", [
-        {
-            regex: "/(resources/|provider/(?!operations/(inspect|commandStatus)$))",
-            message: "The command line reaches the provider through operations/inspect and commandStatus.",
-        },
-    ]),
+    mayNotImport("cli", [within(["resources", "provider/pulumi"])]),
     // It shares no logic with the code that it tests, or it would share its mistakes.
     mayNotImport("emulator", [within(LAYERS.flat().filter((folder) => folder !== "resources"))]),
 );

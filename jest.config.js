@@ -3,7 +3,7 @@ const SLOW = [
     "/test/(examples|plugin)/",
     "/test/e2e/(?!lifecycle|state)",
     "\\.e2e\\.test\\.ts$",
-    "/test/(ssh/engine|live)\\.test\\.ts$",
+    "/test/live\\.test\\.ts$",
 ];
 
 const common = {

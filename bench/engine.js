@@ -4,8 +4,8 @@ const { readFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { promisify } = require("node:util");
 const { startEmulator } = require("pulumi-tpu/emulator");
-const { ensureGcloud, gcloudEnv } = require("../scripts/lib/gcloud");
-const { Project, UP } = require("../scripts/lib/project");
+const { ensureGcloud, gcloudEnv } = require("../test/support/gcloud");
+const { Project, UP } = require("../test/support/project");
 
 const NODE = { acceleratorType: "v6e-8", runtimeVersion: "v2-alpha-tpuv6e" };
 const NO_OP_ROUNDS = 9;

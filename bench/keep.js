@@ -1,7 +1,7 @@
 // `keep` on a fake clock, with the real provider and a stand-in for Pulumi.
 const FakeTimers = require("@sinonjs/fake-timers");
 const mean = require("lodash/mean");
-const { setup, Simulation, sleep, tpu } = require("../scripts/lib/keepSimulation");
+const { setup, Simulation, sleep, tpu } = require("../test/support/keepSimulation");
 
 const [SECOND, MINUTE, DAY] = [1000, 60_000, 86_400_000];
 const load = (path) => require(`../dist/${path}`);

@@ -3,8 +3,8 @@ const { copyFileSync, mkdirSync, writeFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { startEmulator } = require("pulumi-tpu/emulator");
 const { root } = require("../scripts/lib/conda");
-const { Project, UP } = require("../scripts/lib/project");
-const { pythonProject } = require("../scripts/lib/python");
+const { Project, UP } = require("../test/support/project");
+const { pythonProject } = require("../test/support/python");
 
 const ROUNDS = 9;
 const GOAL = 1.5;

@@ -1,7 +1,7 @@
 // One command on many workers. The workers are sshd processes on this machine, so they share its cores with the client.
 const { startEmulator } = require("pulumi-tpu/emulator");
-const { openWithWorkers } = require("../scripts/lib/commandProject");
-const { UP } = require("../scripts/lib/project");
+const { openWithWorkers } = require("../test/support/commandProject");
+const { UP } = require("../test/support/project");
 
 const ROUNDS = 3;
 const NODE = { acceleratorType: "v6e-256", runtimeVersion: "v2-alpha-tpuv6e" };

@@ -3,10 +3,10 @@ const assert = require("node:assert/strict");
 const { cpSync, existsSync, symlinkSync } = require("node:fs");
 const { join } = require("node:path");
 const { startEmulator } = require("pulumi-tpu/emulator");
-const { openWithWorkers } = require("./lib/commandProject");
+const { openWithWorkers } = require("../test/support/commandProject");
 const { onPath, root } = require("./lib/conda");
-const { until, UP } = require("./lib/project");
-const { canHaveSshd } = require("./lib/sshd");
+const { until, UP } = require("../test/support/project");
+const { canHaveSshd } = require("../test/support/sshd");
 
 function prepare(dir) {
     cpSync(join(root, "examples", "training-job"), dir, { recursive: true });

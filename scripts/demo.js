@@ -3,7 +3,7 @@ const assert = require("node:assert/strict");
 const { startEmulator } = require("pulumi-tpu/emulator");
 const { playJob } = require("./demo-job");
 const { root } = require("./lib/conda");
-const { openStack } = require("./lib/stack");
+const { openStack } = require("../test/support/stack");
 
 const show = { onOutput: (text) => process.stdout.write(text), suppressProgress: true };
 const heading = (text) => console.log(`\n=== ${text}\n`);

@@ -12,7 +12,7 @@ if (modified("node_modules/.package-lock.json") < modified("package-lock.json"))
 else run("npm run --silent build");
 
 // Test files run side by side, and would each install it.
-const { canHaveSshd, ensureSshd } = require("./lib/sshd");
+const { canHaveSshd, ensureSshd } = require("../test/support/sshd");
 if (canHaveSshd()) ensureSshd();
 
 require("./lib/engine")

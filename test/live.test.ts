@@ -11,7 +11,7 @@ async function openCheck(emulator = {}) {
     const opened = await open({ emulator });
     const { project } = opened;
     const options = { command: process.execPath, env: { TMPDIR: project.home, GOOGLE_ZONE: "us-east1-d" } };
-    const start = (args: string[]) => project.start([join(root, "scripts/live-check.js"), ...args], options);
+    const start = (args: string[]) => project.start([join(root, "test/checks/live-check.js"), ...args], options);
     const leftovers = () => readdirSync(project.home).filter((name) => name.startsWith("pulumi-tpu-live-"));
     return { ...opened, start, leftovers };
 }

@@ -5,7 +5,7 @@ import { defaultOf } from "./config";
 import { whenKnown, zoneNames } from "./inputs";
 import { claimOptions } from "./options";
 
-/** The private sibling of a queued resource. `provider/rules/claim.ts` says what it is for. */
+/** The private sibling of a queued resource. `provider/request/claim/names.ts` says what it is for. */
 export class Claim extends TpuResource {
     declare private readonly defaultProject: pulumi.Output<string>;
     declare private readonly defaultZone: pulumi.Output<string>;

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import memoize from "lodash/memoize";
 import { readConfig } from "../client/config";
-import type { Inspector } from "../provider/operations/inspect";
+import type * as Inspect from "../provider/request/report/inspect";
 import type { RequestStatus } from "../schema/outputs";
 import { configuredIdentity, defaultOf } from "./config";
 import type { Optional } from "./inputTypes";
@@ -24,11 +24,11 @@ export interface GetQueuedResourceOutputArgs {
     queuedResourceId: pulumi.Input<string>;
 }
 
-const inspectorFor = memoize((_emulatorHost?: string): Inspector => {
+const inspectorFor = memoize((_emulatorHost?: string): Inspect.Inspector => {
     // Google's client takes a while to load, and most programs never need it.
     // eslint-disable-next-line @typescript-eslint/no-require-imports
-    const { Inspector } = require("../provider/operations/inspect") as typeof import("../provider/operations/inspect");
-    return new Inspector(readConfig());
+    const inspect = require("../provider/request/report/inspect") as typeof Inspect;
+    return new inspect.Inspector(readConfig());
 });
 
 /** Looks up a request as it is now, without managing it or waiting for it. Fails if the request does not exist. */

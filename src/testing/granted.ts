@@ -5,9 +5,9 @@ import type { Node, NodeFields } from "../client/types";
 import type { Props } from "../schema/contract";
 import { whatIsKnown } from "../schema/unknowns";
 import type { RequestStatus } from "../schema/outputs";
-import { defaultsOf, plansFor } from "../provider/rules/plan";
-import { claimOf } from "../provider/rules/state";
-import { statusOf } from "../provider/rules/status";
+import { defaultsOf, plansFor } from "../provider/request/plan/plan";
+import { claimOf } from "../provider/request/state/state";
+import { statusOf } from "../provider/request/state/status";
 import { hasExternalIps, workerCount } from "../client/workers";
 
 const CREATE_TIME = "2030-01-01T00:00:00Z";

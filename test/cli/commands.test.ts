@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { until } from "../../scripts/lib/project";
+import { until } from "../support/project";
 import { CLI } from "./support";
 
 test.each([

@@ -2,14 +2,14 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { tpuNamed } from "../../src/cli/stack/graph";
+import { tpuNamed } from "../../src/stack/graph";
 import { open, UP } from "../support/e2e";
 import { claim, other, tpu, urn } from "./support";
 
 /** Prints what `openStack` gives in a process of its own, since it reads the folder and the environment. */
 const probe = (expression, ...args) => [
     "-e",
-    `require(${JSON.stringify(join(__dirname, "../../dist/cli/stack"))}).openStack(...${JSON.stringify(args)}.map((arg) => arg ?? undefined))
+    `require(${JSON.stringify(join(__dirname, "../../dist/stack"))}).openStack(...${JSON.stringify(args)}.map((arg) => arg ?? undefined))
         .then(async (stack) => ${expression}).catch((error) => error.message)
         .then((result) => console.log(JSON.stringify(result)))`,
 ];

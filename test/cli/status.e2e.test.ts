@@ -1,4 +1,4 @@
-import { startWorkers } from "../../scripts/lib/sshd";
+import { startWorkers } from "../support/sshd";
 import { declare, open, until, UP } from "../support/e2e";
 import { CLI } from "./support";
 

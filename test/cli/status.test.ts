@@ -2,7 +2,7 @@ import { readConfig } from "../../src/client/config";
 import { TpuApi } from "../../src/client/api";
 import { toHttp } from "../../src/client/calls";
 import { fromHttp } from "../../src/client/http";
-import { stateOf } from "../../src/cli/stack/state";
+import { stateOf } from "../../src/stack/state";
 import { toJson, toTable } from "../../src/cli/status/output";
 import { rowsOf } from "../../src/cli/status/rows";
 import { errors } from "../../src/emulator";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Resource } from "../../src/cli/stack/graph";
+import type { Resource } from "../../src/stack/graph";
 
 export const CLI = join(__dirname, "../../dist/cli/index.js");
 

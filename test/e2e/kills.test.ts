@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { killAndCarryOn } from "../../scripts/lib/kills";
+import { killAndCarryOn } from "../support/kills";
 import { declare, DESTROY, open, until, UP } from "../support/e2e";
 
 // `npm run test:kills` runs every moment with every sequel.

@@ -2,7 +2,7 @@ import { jobReportOf } from "../../src/cli/keep/connect";
 import { objections } from "../../src/cli/keep/edits";
 import { backOffMs, troubleOf } from "../../src/cli/keep/outlook";
 import { unlink } from "../../src/cli/keep/state";
-import { targetsFor } from "../../src/cli/stack/graph";
+import { targetsFor } from "../../src/stack/graph";
 import { UNKNOWN } from "../../src/schema/contract";
 import { claim, other, tpu, urn } from "../cli/support";
 

@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "no
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { until } from "../../scripts/lib/project";
+import { until } from "../support/project";
 import { awaitCommand, awaitTime } from "../../src/cli/keep/endings";
 import { Log } from "../../src/cli/keep/log";
 import { checkCommand } from "../../src/cli/keep/shell";

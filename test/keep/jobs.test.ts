@@ -1,5 +1,5 @@
 // --until-done on a fake clock. The state holds Commands, and the test says what their workers answer.
-import { slicesHash } from "../../src/provider/rules/command";
+import { slicesHash } from "../../src/provider/command/state";
 import { COMMAND_TYPE } from "../../src/schema/contract";
 import { deployed, drive, eventsOf, eventually, HOUR, messagesOf, MINUTE, pass, tpu, useFakeClock } from "./support";
 

@@ -1,7 +1,7 @@
-import { Simulation } from "../../scripts/lib/keepSimulation";
+import { Simulation } from "../support/keepSimulation";
 import { HOUR } from "../support/simulation";
 
-export { NODE, setup, tpu } from "../../scripts/lib/keepSimulation";
+export { NODE, setup, tpu } from "../support/keepSimulation";
 export { HOUR, MINUTE, SECOND, useFakeClock } from "../support/simulation";
 
 export const simulate = (program, options = {}) =>

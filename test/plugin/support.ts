@@ -1,4 +1,4 @@
-import { pythonProject, writeProgram } from "../../scripts/lib/python";
+import { pythonProject, writeProgram } from "../support/python";
 import { open } from "../support/e2e";
 
 /** `open`, for a Python project. `program` writes its `__main__.py`, in which `NODE` is a v6e-8. */

@@ -1,4 +1,4 @@
-import { newClaimId } from "../../src/provider/rules/claim";
+import { newClaimId } from "../../src/provider/request/claim/names";
 import { errors } from "../../src/emulator/errors";
 import { LOCATION, MINUTE, NODE, SECOND, Stack, tpu, useFakeClock } from "../support/simulation";
 

@@ -1,6 +1,6 @@
 import { errors } from "../../src/emulator/errors";
-import { nextFallbackMs } from "../../src/provider/rules/settings";
-import { openState } from "../../src/provider/rules/state";
+import { nextFallbackMs } from "../../src/provider/request/plan/settings";
+import { openState } from "../../src/provider/request/state/state";
 import { UNKNOWN } from "../../src/schema/contract";
 import { HOUR, LOCATION, MINUTE, NODE, SECOND, Stack, tpu, useFakeClock } from "../support/simulation";
 

@@ -4,9 +4,9 @@ import { readConfig } from "../../src/client/config";
 import { connect } from "../../src/client/connect";
 import { startEmulator } from "../../src/emulator";
 import { parseArgs } from "../../src/schema/schema";
-import { differencesFromEcho } from "../../src/provider/rules/immutables";
+import { differencesFromEcho } from "../../src/provider/request/plan/immutables";
 import { expectedNodeIds } from "../../src/client/requests";
-import { plansFor } from "../../src/provider/rules/plan";
+import { plansFor } from "../../src/provider/request/plan/plan";
 import { LOCATION, NODE, Stack, tpu, useFakeClock } from "../support/simulation";
 
 const DISK = "projects/demo-project/zones/us-east5-b/disks/data";

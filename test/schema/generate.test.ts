@@ -3,13 +3,13 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync }
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
-import { modelOf } from "../../scripts/generate/model";
+import { modelOf } from "../../generator/model";
 import { about, field, flag, list, object } from "../../src/schema/shapes";
 import { duration, name, oneOf } from "../../src/schema/values";
 
 const ROOT = join(__dirname, "../..");
 const generate = (root, ...flags) =>
-    spawnSync(process.execPath, [join(root, "scripts/generate"), ...flags], { encoding: "utf8" });
+    spawnSync(process.execPath, [join(root, "generator"), ...flags], { encoding: "utf8" });
 
 test("nothing that is generated is stale", () => {
     expect(generate(ROOT, "--check")).toMatchObject({ stderr: "", status: 0 });
@@ -19,7 +19,7 @@ test("a field added to one file makes the check fail, and is then typed, compare
     const copy = mkdtempSync(join(tmpdir(), "generate-"));
     const read = (file) => readFileSync(join(copy, file), "utf8");
     try {
-        for (const path of ["src", "scripts/generate", "docs", ".prettierrc.json", "package.json"])
+        for (const path of ["src", "generator", "docs", ".prettierrc.json", "package.json"])
             cpSync(join(ROOT, path), join(copy, path), { recursive: true });
         symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
         const source = read("src/schema/nodeSchema.ts");

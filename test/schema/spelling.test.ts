@@ -1,5 +1,5 @@
-import { fieldsIn } from "../../scripts/generate/model";
-import { args } from "../../scripts/generate/queuedResource";
+import { fieldsIn } from "../../generator/model";
+import { args } from "../../generator/queuedResource";
 import set from "lodash/set";
 import { nearestNames } from "../../src/schema/hints";
 import { argsSchema, faultsOf, parseArgs } from "../../src/schema/schema";

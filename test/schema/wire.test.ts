@@ -2,8 +2,8 @@
 import get from "lodash/get";
 import merge from "lodash/merge";
 import set from "lodash/set";
-import { fieldsIn, objectIn } from "../../scripts/generate/model";
-import { args as model } from "../../scripts/generate/queuedResource";
+import { fieldsIn, objectIn } from "../../generator/model";
+import { args as model } from "../../generator/queuedResource";
 import { TERM_KEYS } from "../../src/schema/fields";
 import { leafArguments } from "../support/schemaPaths";
 import { NODE, Stack, tpu, useFakeClock } from "../support/simulation";

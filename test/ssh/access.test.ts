@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { withKeyFile } from "../../src/ssh/keyFile";
-import { runOnWorkers, statusOnWorkers } from "../../src/ssh/runs";
+import { runOnWorkers, statusOnWorkers } from "../../src/job/runs";
 import { targetsOf } from "../../src/ssh/targets";
 import { folderWith, onPath, openSlice, runOf, serve, sliceAt, until } from "./support";
 

@@ -2,9 +2,9 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { findArchive, hashFiles, saveArchive } from "../../src/ssh/archive";
-import { listFiles } from "../../src/ssh/files";
-import { runOnWorkers } from "../../src/ssh/runs";
+import { findArchive, hashFiles, saveArchive } from "../../src/ssh/copy/archive";
+import { listFiles } from "../../src/ssh/copy/files";
+import { runOnWorkers } from "../../src/job/runs";
 import { folderWith, openSlice, runOf } from "./support";
 
 beforeEach(() => void (process.env.XDG_CACHE_HOME = folderWith()));

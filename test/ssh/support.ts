@@ -1,10 +1,10 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { startWorkers } from "../../scripts/lib/sshd";
+import { startWorkers } from "../support/sshd";
 import { targetsOf } from "../../src/ssh/targets";
 
-export { until } from "../../scripts/lib/project";
+export { until } from "../support/project";
 
 jest.setTimeout(120_000);
 

@@ -1,8 +1,8 @@
 import { engineVersion } from "../../scripts/lib/engine";
-import { Project } from "../../scripts/lib/project";
+import { Project } from "./project";
 import { startEmulator } from "../../src/emulator";
 
-export { DESTROY, NO_CHANGE, REFRESH, until, UP } from "../../scripts/lib/project";
+export { DESTROY, NO_CHANGE, REFRESH, until, UP } from "./project";
 
 jest.setTimeout(300_000);
 

@@ -12,8 +12,8 @@ import { ARGUMENT_KEYS, NODE_RULES } from "../../schema/fields";
 import { conflicts } from "../../schema/conflicts";
 import { argsSchema, faultsOf, formatFault, parseArgs } from "../../schema/schema";
 import { plain } from "../../schema/json";
-import { adoptionGaps, condition, isDead } from "../../provider/operations/inspect";
-import type { LiveRequest as Live } from "../../provider/operations/inspect";
+import { adoptionGaps, condition, isDead } from "../../provider/request/report/inspect";
+import type { LiveRequest as Live } from "../../provider/request/report/inspect";
 import { immutablesOf, inPlaceOf, nodeArgument, pruned } from "./node";
 
 export interface Adoption {

@@ -2,7 +2,7 @@ import { readConfig } from "../../client/config";
 import type { Props } from "../../schema/contract";
 import { tryParse } from "../../schema/schema";
 import * as values from "../../schema/values";
-import { Inspector } from "../../provider/operations/inspect";
+import { Inspector } from "../../provider/request/report/inspect";
 import { adoptionOf } from "./adoption";
 import { toTypeScript } from "./code";
 import { toPython } from "./python";

@@ -4,9 +4,9 @@
  */
 import prettyMs from "pretty-ms";
 import { Failure, isTransient } from "../../client/failure";
-import type { TpuReport } from "../../provider/operations/inspect";
+import type { TpuReport } from "../../provider/request/report/inspect";
 import { nameIn } from "../../schema/contract";
-import { find, targetsFor } from "../stack/graph";
+import { find, targetsFor } from "../../stack/graph";
 import { backOffMs, DOUBTFUL_TRIES, troubleOf, type Trouble } from "./outlook";
 import { stampOf } from "./state";
 import type { EventName, Resource, World } from "./world";

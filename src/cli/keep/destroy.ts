@@ -1,5 +1,5 @@
 /** Gives TPUs back. Each further try asks less of the rest of the stack, as a TPU is billed until it is gone. */
-import { claimOf, dependentsOf, find, isClaim, isTpu, namesIn, targetsFor } from "../stack/graph";
+import { claimOf, dependentsOf, find, isClaim, isTpu, namesIn, targetsFor } from "../../stack/graph";
 import { troubleOf, type Trouble } from "./outlook";
 import { unlink } from "./state";
 import { blame, runPulumi, type Task } from "./task";

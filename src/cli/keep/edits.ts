@@ -6,7 +6,7 @@ import type { Props } from "../../schema/contract";
 import { ruleFor } from "../../schema/fields";
 import type { Path } from "../../schema/fields";
 import { formatPath, isObject } from "../../schema/json";
-import { find, isClaim, isTpu } from "../stack/graph";
+import { find, isClaim, isTpu } from "../../stack/graph";
 import { isCutShort, isOlder } from "./state";
 import type { Resource, Step } from "./world";
 

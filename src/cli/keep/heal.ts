@@ -1,7 +1,7 @@
 /** One heal: a preview that must show no pending edit, then an `up` of the same targets. */
 import union from "lodash/union";
-import { asNeverRun } from "../../provider/operations/inspect";
-import { claimOf, dependentsOf, find, isClaim, isTpu, namesIn, targetsFor } from "../stack/graph";
+import { asNeverRun } from "../../provider/request/report/inspect";
+import { claimOf, dependentsOf, find, isClaim, isTpu, namesIn, targetsFor } from "../../stack/graph";
 import { reportOn, type Care } from "./care";
 import { isChange, isProvider, isReplace, objections } from "./edits";
 import { troubleOf, type Trouble } from "./outlook";

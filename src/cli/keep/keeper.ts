@@ -4,7 +4,7 @@
  */
 import { pause, unlessAborted } from "../../client/limits";
 import { nameIn, typeIn } from "../../schema/contract";
-import { find, isCommand, isTpu, namesIn, tpuNamed, tpusIn } from "../stack/graph";
+import { find, isCommand, isTpu, namesIn, tpuNamed, tpusIn } from "../../stack/graph";
 import { Care, type Need } from "./care";
 import { destroy } from "./destroy";
 import { heal, previewMissing, refresh } from "./heal";

@@ -1,6 +1,6 @@
 /** What the stack's state says of a TPU and its dependents. */
-import { hasRunOn, openCommand } from "../../provider/operations/commandStatus";
-import { dependentsOf, find, isCommand, isTpu, targetsFor } from "../stack/graph";
+import { hasRunOn, openCommand } from "../../provider/command/status";
+import { dependentsOf, find, isCommand, isTpu, targetsFor } from "../../stack/graph";
 import type { Resource } from "./world";
 
 /** A TPU, its dependents, and the claims of both. */

@@ -1,6 +1,6 @@
 /** One piece of work for Pulumi, for one TPU or for several that need the same. */
 import { nameIn } from "../../schema/contract";
-import { isClaim } from "../stack/graph";
+import { isClaim } from "../../stack/graph";
 import type { Care, Need } from "./care";
 import { isChange } from "./edits";
 import { troubleOf, type Trouble } from "./outlook";

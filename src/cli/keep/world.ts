@@ -1,8 +1,8 @@
 /** All that `keep` touches outside itself. */
 import type { FailureKind } from "../../client/failure";
-import type { TpuReport } from "../../provider/operations/inspect";
+import type { TpuReport } from "../../provider/request/report/inspect";
 import type { Props } from "../../schema/contract";
-import type { Resource as Stored } from "../stack/graph";
+import type { Resource as Stored } from "../../stack/graph";
 
 export interface Resource extends Stored {
     /** When Pulumi last created or changed it. */

@@ -4,10 +4,10 @@ import { readConfig } from "../../client/config";
 import type { Identity } from "../../client/credentials";
 import type { ProgramFacts } from "../../schema/contract";
 import * as values from "../../schema/values";
-import { openStack } from "../stack";
-import { isClaim } from "../stack/graph";
-import { findProjectFile } from "../stack/project";
-import { pulumiJson } from "../stack/pulumi";
+import { openStack } from "../../stack";
+import { isClaim } from "../../stack/graph";
+import { findProjectFile } from "../../stack/project";
+import { pulumiJson } from "../../stack/pulumi";
 
 const NO_PROJECT = "The project is missing. Add --project, or export GOOGLE_PROJECT.";
 

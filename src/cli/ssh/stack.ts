@@ -1,14 +1,14 @@
 /** The TPU or the Command that a name stands for in a stack's state. */
 import { readConfig } from "../../client/config";
-import { openCommand, outputMasker, reachOfStored } from "../../provider/operations/commandStatus";
-import { Inspector } from "../../provider/operations/inspect";
+import { openCommand, outputMasker, reachOfStored } from "../../provider/command/status";
+import { Inspector } from "../../provider/request/report/inspect";
 import type { CommandValues } from "../../schema/command";
 import { kindOf, nameIn } from "../../schema/contract";
 import type { Reach } from "../../ssh/fanOut";
-import type { RunRef } from "../../ssh/runs";
-import { openStack } from "../stack";
-import { find, namesIn, tpuNamed, tpusIn } from "../stack/graph";
-import type { Resource } from "../stack/graph";
+import type { RunRef } from "../../job/runs";
+import { openStack } from "../../stack";
+import { find, namesIn, tpuNamed, tpusIn } from "../../stack/graph";
+import type { Resource } from "../../stack/graph";
 
 export interface StackItem {
     name: string;

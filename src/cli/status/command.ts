@@ -5,7 +5,7 @@ export const statusCommand = new Command("status")
     .option("-s, --stack <name>", "The stack, if not the selected one.")
     .option("--json", "Print one JSON array, and nothing else.")
     .action(async (options: { stack?: string; json?: boolean }) => {
-        const { openStack } = await import("../stack/index.js");
+        const { openStack } = await import("../../stack/index.js");
         // The rest loads while `pulumi` runs.
         const [stack, { runStatus }] = await Promise.all([
             openStack(options.stack, { decrypt: false }),

@@ -1,11 +1,11 @@
 /** Asks the workers how the stack's detached commands are. */
 import once from "lodash/once";
-import { hasRunOn, lastTpuOf, openCommand, statusOfLastRun, summarize } from "../../provider/operations/commandStatus";
-import type { Google } from "../../provider/operations/inspect";
+import { hasRunOn, lastTpuOf, openCommand, statusOfLastRun, summarize } from "../../provider/command/status";
+import type { Google } from "../../provider/request/report/inspect";
 import { nameIn, type ProgramFacts } from "../../schema/contract";
 import { leaves } from "../../schema/json";
-import type { Stack } from "../stack";
-import { find, isCommand, type Resource } from "../stack/graph";
+import type { Stack } from "../../stack";
+import { find, isCommand, type Resource } from "../../stack/graph";
 import type { Row } from "./rows";
 
 const ANSWER_LIMIT_MS = 5000;

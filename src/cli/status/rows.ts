@@ -1,8 +1,8 @@
 /** A row for each request of each of the stack's TPUs. */
-import { describeTpu, type Description, type Google } from "../../provider/operations/inspect";
+import { describeTpu, type Description, type Google } from "../../provider/request/report/inspect";
 import { nameIn } from "../../schema/contract";
-import { claimOf, find, tpusIn } from "../stack/graph";
-import type { State } from "../stack/state";
+import { claimOf, find, tpusIn } from "../../stack/graph";
+import type { State } from "../../stack/state";
 
 export interface Row extends Description {
     /** Of the TPU's resource. */

@@ -1,8 +1,8 @@
 import groupBy from "lodash/groupBy";
 import uniq from "lodash/uniq";
 import { readConfig } from "../../client/config";
-import { Inspector } from "../../provider/operations/inspect";
-import type { Stack } from "../stack";
+import { Inspector } from "../../provider/request/report/inspect";
+import type { Stack } from "../../stack";
 import { commandsOf, type CommandReport } from "./commands";
 import { printable, timeSince, toJson, toTable, type Columns } from "./output";
 import { rowsOf, type Row } from "./rows";

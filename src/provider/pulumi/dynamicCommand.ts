@@ -2,11 +2,11 @@
 import type { Config } from "../../client/config";
 import type { CommandValues } from "../../schema/command";
 import type { Props } from "../../schema/contract";
-import type { Context } from "../actions/context";
-import { applyCommand, deleteCommand, diffCommand, readCommand } from "../operations/command";
-import { checkCommand } from "../operations/commandCheck";
-import { openCommand, openCommandArgs, saveCommand, savePartialCommand } from "../rules/command";
-import { stamp } from "../rules/state";
+import type { Context } from "../context";
+import { applyCommand, deleteCommand, diffCommand, readCommand } from "../command/steps";
+import { checkCommand } from "../command/check";
+import { openCommand, openCommandArgs, saveCommand, savePartialCommand } from "../command/state";
+import { stamp } from "../request/state/state";
 import type { Provider } from "./dynamic";
 
 type Step = <T>(inputs: Props[], stored: Props | undefined, work: (context: Context) => T | Promise<T>) => Promise<T>;

@@ -12,8 +12,8 @@ import { readConfig } from "../../client/config";
 import { connect } from "../../client/connect";
 import { endpointFor } from "../../client/endpoint";
 import { interruptFileName, type ProgramFacts } from "../../schema/contract";
-import type { Host } from "../actions/context";
-import type { StackExport } from "../rules/stack";
+import type { Host } from "../context";
+import type { StackExport } from "../request/state/stack";
 import { engineLog } from "./sdk";
 
 const WATCH_MS = 500;

@@ -1,7 +1,7 @@
 /** The provider's uses of what the Pulumi SDK keeps private. A test fails when the SDK changes any of them. */
 import { Client, credentials } from "@grpc/grpc-js";
 import { LogRequest, LogSeverity } from "@pulumi/pulumi/proto/engine_pb";
-import type { Host } from "../actions/context";
+import type { Host } from "../context";
 
 const LOG_TIMEOUT_MS = 10_000;
 

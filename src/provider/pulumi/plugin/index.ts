@@ -1,7 +1,7 @@
 /** The provider as a plugin, for programs in any language. It holds no rule: see `docs/architecture.md`. */
 import { kindOf, typeIn } from "../../../schema/contract";
 import { CAMEL_CASE, PYTHON } from "../../../schema/spelling";
-import type { Host } from "../../actions/context";
+import type { Host } from "../../context";
 import { createProviders } from "../dynamic";
 import { engineHost } from "../engineHost";
 import { engineAddress as addressOfEngine } from "../sdk";

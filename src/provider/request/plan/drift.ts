@@ -1,0 +1,59 @@
+/** Writes live values over the declared in-place arguments, where they differ and as the user laid them out. */
+import { isDeepStrictEqual } from "node:util";
+import cloneDeep from "lodash/cloneDeep";
+import set from "lodash/set";
+import unset from "lodash/unset";
+import { idOf, zoneOf } from "../../../client/names";
+import { specsOf } from "../../../client/requests";
+import type { Node, NodeFields } from "../../../client/types";
+import type { Props } from "../../../schema/contract";
+import type { Path } from "../../../schema/fields";
+import { candidatesOf, sourceOf, specPaths } from "../../../schema/sources";
+import { diskKey, diskMeaning, specIndexOf } from "./inPlace";
+import type { Plan } from "./plan";
+
+/** Each declared entry that the node does not hold, with what it holds in its place. */
+function drifts(declared: NodeFields, live: Node, shown: string[]): [Path, unknown][] {
+    const disks = (declared.dataDisks ?? []).map((disk) => ({
+        disk,
+        found: live.dataDisks?.find(({ sourceDisk }) => diskKey(sourceDisk) === diskKey(disk.sourceDisk)),
+    }));
+    const liveDisks = disks.flatMap(({ found }) => found ?? []);
+    const compared: [path: Path, declared: unknown, live: unknown, write?: unknown][] = [
+        ...(["labels", "metadata"] as const).flatMap((name) =>
+            // A reply may omit either, which says nothing unless earlier replies have shown it.
+            Object.entries((shown.includes(name) && declared[name]) || {}).map(
+                ([key, value]): [Path, unknown, unknown] => [[name, key], value, live[name]?.[key]],
+            ),
+        ),
+        [["tags"], declared.tags, declared.tags?.filter((tag) => live.tags?.includes(tag))],
+        [["dataDisks"], declared.dataDisks?.map(diskMeaning), liveDisks.map(diskMeaning), liveDisks],
+        [["description"], declared.description, live.description],
+        [
+            ["networkConfig", "enableExternalIps"],
+            declared.networkConfig?.enableExternalIps,
+            live.networkConfig?.enableExternalIps ?? false,
+        ],
+    ];
+    return compared
+        .filter(([, wanted, found]) => wanted !== undefined && !isDeepStrictEqual(wanted, found))
+        .map(([path, , found, write = found]) => [path, write]);
+}
+
+export function withDrift(inputs: Props, plan: Plan, nodes: Node[], shown: string[]): Props {
+    const drifted = cloneDeep(inputs);
+    const candidate = candidatesOf(inputs).find(({ zone }) => zone === zoneOf(plan.name)) ?? {};
+    const fallback = plan.choice ? ["fallbacks", plan.choice - 1] : undefined;
+    for (const node of nodes) {
+        const index = specIndexOf(plan, idOf(node.name));
+        for (const [field, value] of drifts(specsOf(plan.body)[index]?.node ?? {}, node, shown)) {
+            const { path } = sourceOf(inputs, specPaths(inputs)[index] ?? [], { ...candidate, fallback }, [
+                "node",
+                ...field,
+            ]);
+            if (value === undefined) unset(drifted, path);
+            else set(drifted, path, value);
+        }
+    }
+    return drifted;
+}

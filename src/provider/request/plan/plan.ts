@@ -1,0 +1,111 @@
+/** From arguments to the API requests that they stand for, one for each choice and zone. */
+import mergeWith from "lodash/mergeWith";
+import omit from "lodash/omit";
+import { locationName, requestName } from "../../../client/names";
+import { specsOf } from "../../../client/requests";
+import type { NodeFields, NodeSpec, RequestBody } from "../../../client/types";
+import { CLAIM_LABEL, STACK_LABEL, type ClaimFacts } from "../../../schema/contract";
+import { plain } from "../../../schema/json";
+import { tryParse, type Args } from "../../../schema/schema";
+import * as values from "../../../schema/values";
+import { choicesOf, termsOf, withSlot } from "./fallbacks";
+
+const MAX_LABELS = 64;
+
+export interface Plan {
+    /** The request's full name. */
+    name: string;
+    body: RequestBody;
+    /** 0, or the place of its entry in `fallbacks`, from 1. */
+    choice?: number;
+}
+
+/** What applies where the arguments are silent. */
+export interface Defaults {
+    project: string;
+    zone: string;
+    id: string;
+    /** The value of the claim's label. Plans that are only compared leave it out. */
+    token?: string;
+    /** The slot of each choice, unless they are in order. */
+    slots?: number[];
+}
+
+/** A default that is missing or not known yet is `""`, which equals no real name. */
+export const defaultsOf = ({ id, project, zone }: ClaimFacts): Defaults => ({
+    id: tryParse(values.resourceId, id) ?? "",
+    project: tryParse(values.project, project) ?? "",
+    zone: tryParse(values.zone, zone) ?? "",
+});
+
+/** Setting one of a pair in an override drops the other. */
+const ALTERNATIVES = new Map([
+    ["acceleratorType", "acceleratorConfig"],
+    ["acceleratorConfig", "acceleratorType"],
+    ["networkConfig", "networkConfigs"],
+    ["networkConfigs", "networkConfig"],
+]);
+
+/** Objects are merged key by key; a list takes the place of a list. */
+function overridden(node: NodeFields = {}, override: NodeFields = {}): NodeFields {
+    const kept = omit(
+        node,
+        Object.keys(override).flatMap((key) => ALTERNATIVES.get(key) ?? []),
+    );
+    return mergeWith({}, kept, override, (_, value: unknown) => (Array.isArray(value) ? value : undefined));
+}
+
+function diskPath(disk: string, project: string, zone: string): string {
+    if (disk.startsWith("projects/")) return disk;
+    return `projects/${project}/${disk.startsWith("zones/") ? disk : `zones/${zone}/disks/${disk}`}`;
+}
+
+type ZoneEntry = NonNullable<Args["zones"]>[number];
+
+export const zoneEntries = (args: Args, { zone }: Defaults): ZoneEntry[] => args.zones ?? [{ zone: args.zone ?? zone }];
+
+/** In order of preference: by choice, then by zone. */
+export const plansFor = (args: Args, defaults: Defaults): Plan[] =>
+    choicesOf(args).flatMap((choice) => zoneEntries(args, defaults).map((it) => planFor(args, defaults, it, choice)));
+
+function planFor(args: Args, defaults: Defaults, entry: ZoneEntry, choice: number): Plan {
+    const project = args.project ?? defaults.project;
+    const parent = locationName(project, entry.zone);
+    const inSlot = (id: string): string => withSlot(id, defaults.slots?.[choice] ?? choice);
+    const id = inSlot(args.queuedResourceId ?? defaults.id);
+    const nodeSpec = (args.tpu?.nodeSpec ?? [args]).map((spec): NodeSpec => {
+        const slices = spec.multiNodeParams ?? spec.multisliceParams;
+        const node = overridden(overridden(spec.node, entry.node), args.fallbacks?.[choice - 1]?.node);
+        const dataDisks = node.dataDisks?.map((it) => ({
+            ...it,
+            sourceDisk: diskPath(it.sourceDisk, project, entry.zone),
+        }));
+        const labels = defaults.token ? { ...node.labels, [CLAIM_LABEL]: defaults.token } : node.labels;
+        return {
+            parent,
+            multiNodeParams: slices && { ...slices, nodeIdPrefix: slices.nodeIdPrefix && inSlot(slices.nodeIdPrefix) },
+            nodeId: slices ? undefined : spec.nodeId ? inSlot(spec.nodeId) : id,
+            node: { ...node, dataDisks, labels },
+        };
+    });
+    const terms = termsOf({ ...args, reservationName: entry.reservationName ?? args.reservationName }, choice);
+    const reservationName = terms.reservationName?.replace(/^[^/]+$/, (short) => `${parent}/reservations/${short}`);
+    return { name: requestName(parent, id), body: plain({ tpu: { nodeSpec }, ...terms, reservationName }), choice };
+}
+
+/** The label that names a stack, if there is room for it beside these. It is no declared entry, so it causes no patch. */
+export function stackLabel(urn: string, labels: Record<string, string> = {}): Record<string, string> {
+    const stack = /^urn:pulumi:(.+?)::/
+        .exec(urn)?.[1]
+        ?.toLowerCase()
+        .replace(/[^a-z0-9_-]/g, "-");
+    return stack && Object.keys(labels).length < MAX_LABELS ? { [STACK_LABEL]: stack.slice(0, 63) } : {};
+}
+
+export function withStackLabel(body: RequestBody, urn: string): RequestBody {
+    const labelled = ({ node, ...spec }: NodeSpec): NodeSpec => ({
+        ...spec,
+        node: { ...node, labels: { ...stackLabel(urn, node?.labels), ...node?.labels } },
+    });
+    return { ...body, tpu: { nodeSpec: specsOf(body).map(labelled) } };
+}

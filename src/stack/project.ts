@@ -1,0 +1,30 @@
+/** The project's files, found as Pulumi finds them. */
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, extname, join } from "node:path";
+import { load } from "js-yaml";
+import type { Props } from "../schema/contract";
+
+const PROJECT_FILES = ["Pulumi.json", "Pulumi.yaml", "Pulumi.yml"];
+
+/** The project file of this folder, or of the nearest one above it. */
+export function findProjectFile(folder = process.cwd()): string | undefined {
+    const found = PROJECT_FILES.map((name) => join(folder, name)).find((path) => existsSync(path));
+    return found ?? (dirname(folder) === folder ? undefined : findProjectFile(dirname(folder)));
+}
+
+function readYaml(path: string): Props {
+    if (!existsSync(path)) return {};
+    try {
+        return (load(readFileSync(path, "utf8"), { json: true }) ?? {}) as Props;
+    } catch (error) {
+        // The lines after the first quote the file.
+        throw new Error(`Could not read ${path}: ${(error as Error).message.split("\n")[0]}`, { cause: error });
+    }
+}
+
+/** The contents of `Pulumi.<stack>.yaml`, which need not exist. */
+export function stackSettings(projectFile: string, stack: string): Props {
+    const { stackConfigDir } = readYaml(projectFile);
+    const folder = join(dirname(projectFile), typeof stackConfigDir === "string" ? stackConfigDir : "");
+    return readYaml(join(folder, `Pulumi.${stack.split("/").at(-1)}${extname(projectFile)}`));
+}
