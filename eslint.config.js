@@ -43,7 +43,7 @@ module.exports = defineConfig(
         },
     },
     {
-        files: ["src/**/*.ts"],
+        files: ["src/**/*.ts", "generator/*.ts"],
         extends: [tseslint.configs.recommendedTypeChecked],
         languageOptions: { parserOptions: { projectService: true } },
         rules: {

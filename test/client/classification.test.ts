@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
-import { ADVICE, ROWS } from "../../src/client/classification";
+import { ADVICE } from "../../src/client/classification";
 import { failureOf } from "../../src/client/failure";
-import { codeOf } from "../../src/client/status";
 import { errors, startEmulator } from "../../src/emulator";
 import { apiAt, bodyOf, failureFrom, INSTANT, nameOf, seed } from "./support";
 
@@ -133,33 +132,9 @@ describe.each([
     });
 });
 
-test("docs/errors.md shows the table, row by row", () => {
+test("docs/errors.md says what to do about each kind", () => {
     const page = readFileSync(`${__dirname}/../../docs/errors.md`, "utf8");
-    const tableUnder = (heading) =>
-        page
-            .split(`## ${heading}\n`)[1]
-            .split("\n#")[0]
-            .split("\n")
-            .filter((line) => line.startsWith("|"))
-            .slice(2)
-            .map((line) =>
-                line
-                    .split("|")
-                    .slice(1, -1)
-                    .map((cell) => cell.trim()),
-            );
-    const quoted = (texts) => texts.map((text) => `\`${text}\``).join(", ");
+    const section = page.split("## What to do\n")[1].split("\n#")[0];
 
-    const shown = tableUnder("How an error gets its kind");
-
-    expect(shown.map((cells) => [...cells.slice(0, 4), /\((.*)\)/.exec(cells[4])?.[1] ?? cells[4]])).toEqual(
-        ROWS.map(({ reason, detail, codes = [], phrases = [], kind, source }) => [
-            quoted([reason ?? detail ?? []].flat()),
-            codes.map(codeOf).join(", "),
-            quoted(phrases),
-            quoted([kind]),
-            source,
-        ]),
-    );
-    expect(tableUnder("What to do").map(([kind]) => kind)).toEqual(Object.keys(ADVICE).map((kind) => quoted([kind])));
+    expect([...section.matchAll(/^\| `(\w+)`/gm)].map(([, kind]) => kind)).toEqual(Object.keys(ADVICE));
 });

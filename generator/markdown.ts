@@ -1,21 +1,27 @@
-// The reference's tables, from a model.
-const { fieldsIn, objectIn } = require("./model");
-const { code } = require("./typescript");
+/** The reference's tables, from a model. */
+import type { Path } from "../src/schema/fields";
+import { fieldsIn, limitText, objectIn } from "./model";
+import type { Field, ObjectType, PlacedField, Type } from "./model";
+import { code } from "./typescript";
 
-const quoted = (value) => `\`${code(value)}\``;
-const pathText = (path) => `\`${path.join(".").replaceAll(".0", "[]")}\``;
-const row = (cells) => `| ${cells.map((cell) => (cell ?? "").replaceAll("|", "\\|")).join(" | ")} |`;
+type Cells = (string | undefined)[];
+
+const quoted = (value: string | boolean): string => `\`${code(value)}\``;
+const pathText = (path: Path): string => `\`${path.join(".").replaceAll(".0", "[]")}\``;
+const row = (cells: Cells): string => `| ${cells.map((cell) => (cell ?? "").replaceAll("|", "\\|")).join(" | ")} |`;
 
 /** Unpadded, so that one new row is a change of one line. */
-const table = (heads, rows) =>
+export const table = (heads: string[], rows: Cells[]): string =>
     ["<!-- prettier-ignore -->", ...[heads, heads.map(() => "---"), ...rows].map(row)].join("\n");
 
 /**
  * The fields that get a row. A type that an earlier field has shown is not shown again, and neither is a field that is
  * shared word for word. An object that only groups its fields is left to their rows.
  */
-function rowsOf(model) {
-    const [types, texts, repeats] = [new Set(), new Set(), []];
+function rowsOf(model: ObjectType): PlacedField[] {
+    const types = new Set<string | undefined>();
+    const texts = new Set<string>();
+    const repeats: Path[] = [];
     return fieldsIn(model).filter(({ path, field: { key, type, description } }) => {
         if (repeats.some((repeat) => repeat.every((step, index) => path[index] === step))) return false;
         const name = objectIn(type)?.name;
@@ -31,20 +37,19 @@ function rowsOf(model) {
 const alternatives = new Intl.ListFormat("en-GB", { type: "disjunction" });
 
 /** The values of an enum are listed, unless the summary names them all. */
-const meaning = ({ summary, type: { values = [], maxItems } }) =>
-    [
-        summary,
-        values.some((value) => !summary.includes(value)) && `It is ${alternatives.format(values.map(quoted))}.`,
-        maxItems && `Up to ${maxItems} entries.`,
-    ]
+function meaning({ summary, type }: Field): string {
+    const values = type.kind === "enum" ? type.values : [];
+    const isListed = values.some((value) => !summary.includes(value));
+    return [summary, isListed && `It is ${alternatives.format(values.map(quoted))}.`, limitText(type)]
         .filter(Boolean)
         .join(" ");
+}
 
-function defaultOf({ required, defaultText, default: value }) {
+function defaultOf({ required, defaultText, default: value }: Field): string {
     return required ? "required" : (defaultText ?? (value === undefined ? "" : quoted(value)));
 }
 
-const argumentTable = (model, shows = () => true) =>
+export const argumentTable = (model: ObjectType, shows: (path: Path) => boolean = () => true): string =>
     table(
         ["Argument", "Change", "Default", "Meaning"],
         rowsOf(model)
@@ -52,15 +57,16 @@ const argumentTable = (model, shows = () => true) =>
             .map(({ path, field }) => [pathText(path), field.change ?? "by field", defaultOf(field), meaning(field)]),
     );
 
-const keyText = ({ key, required }) => `${key}${required ? "" : "?"}`;
+const keyText = ({ key, required }: Field): string => `${key}${required ? "" : "?"}`;
 
 /** The keys inside an output, as in `[{ id, health? }]`. Hover text gives their meanings. */
-function shapeOf({ item, fields }) {
-    const inner = item ? shapeOf(item) : fields?.map(keyText).join(", ");
-    return inner && (item ? `[${inner}]` : `{ ${inner} }`);
+function shapeOf(type: Type): string | undefined {
+    if (type.kind === "object") return `{ ${type.fields.map(keyText).join(", ")} }`;
+    const inner = "item" in type ? shapeOf(type.item) : undefined;
+    return inner && `[${inner}]`;
 }
 
-const outputTable = ({ fields }) =>
+export const outputTable = ({ fields }: ObjectType): string =>
     table(
         ["Output", "Meaning"],
         fields.map((field) => {
@@ -70,12 +76,10 @@ const outputTable = ({ fields }) =>
     );
 
 /** Puts each table between its two markers in a page. */
-function withTables(page, tables) {
+export function withTables(page: string, tables: Record<string, string>): string {
     return Object.entries(tables).reduce((text, [name, content]) => {
         const [start, end] = [`<!-- npm run generate: ${name} -->`, `<!-- end of ${name} -->`];
         if (!text.includes(start) || !text.includes(end)) throw new Error(`The page lacks ${start} or ${end}.`);
         return `${text.split(start)[0]}${start}\n\n${content}\n\n${end}${text.split(end)[1]}`;
     }, page);
 }
-
-module.exports = { argumentTable, outputTable, table, withTables };

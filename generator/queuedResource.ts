@@ -1,22 +1,29 @@
-// What is generated for `QueuedResource`.
-const { argsSchema, terms } = require("../src/schema/argsSchema.ts");
-const { outputSchema } = require("../src/schema/outputSchema.ts");
-const { argumentTable, outputTable } = require("./markdown");
-const { fieldsIn, modelOf, objectIn } = require("./model");
-const { argsTypes, constant, dataTypes, properties } = require("./typescript");
+/** What is generated for `QueuedResource`. */
+import { argsSchema, terms } from "../src/schema/argsSchema";
+import type { Change, Path } from "../src/schema/fields";
+import { outputSchema } from "../src/schema/outputSchema";
+import { argumentTable, outputTable } from "./markdown";
+import { fieldsIn, modelOf, objectIn } from "./model";
+import type { Field, ObjectType } from "./model";
+import { argsTypes, constant, dataTypes, properties } from "./typescript";
 
-const args = modelOf(
+export const args = modelOf(
     argsSchema,
     "QueuedResourceArgs",
     "The names and defaults are those of Google's v2alpha1 JSON API. A replace deletes the old request first.",
 );
-const outputs = modelOf(outputSchema, "RequestStatus", "A request and its nodes, as Google last showed them.");
+export const outputs = modelOf(outputSchema, "RequestStatus", "A request and its nodes, as Google last showed them.");
 
-const keysOf = (fields) => [...new Set(fields.map(({ key }) => key))];
-const typeAt = (...path) =>
-    path.reduce((type, key) => objectIn(type.fields.find((field) => field.key === key).type), args);
+const keysOf = (fields: Field[]): string[] => [...new Set(fields.map(({ key }) => key))];
 
-function ruleOf(path, { change }) {
+function typeAt(...path: Path): ObjectType {
+    const found = fieldsIn(args).find((placed) => placed.path.join() === path.join());
+    const type = found && objectIn(found.field.type);
+    if (!type) throw new Error(`${path.join(".")}: is no object.`);
+    return type;
+}
+
+function ruleOf(path: Path, { change }: Field): [string, Change] {
     if (!change) throw new Error(`${path.join(".")}: is compared whole, so its fields must agree on \`change\`.`);
     return [path.join("."), change];
 }
@@ -30,7 +37,9 @@ const nodeRules = fieldsIn(typeAt("node"))
 const requestRules = [args, typeAt("tpu", "nodeSpec"), typeAt("zones"), typeAt("fallbacks")]
     .flatMap(({ fields }) => fields)
     .filter(({ key }) => !["node", "tpu"].includes(key))
-    .map((field) => (["zones", "fallbacks"].includes(field.key) ? [field.key, "replace"] : ruleOf([field.key], field)));
+    .map((field): [string, Change] =>
+        ["zones", "fallbacks"].includes(field.key) ? [field.key, "replace"] : ruleOf([field.key], field),
+    );
 
 const objectFields = fieldsIn(args)
     .map(({ field }) => field)
@@ -38,7 +47,7 @@ const objectFields = fieldsIn(args)
 
 const outputTypeNames = [...new Set(outputs.fields.flatMap(({ type }) => objectIn(type)?.name ?? []))].sort();
 
-const files = {
+export const files = {
     "src/schema/generated/fields.ts": [
         'import type { Change } from "../fields";',
         constant(
@@ -74,15 +83,13 @@ const files = {
         import { TpuResource } from "../base";
         import type { ${args.name} } from "./args";
 
-        export abstract class QueuedResourceProperties extends TpuResource {\n${properties(args, outputs)}\n}`,
+        export abstract class QueuedResourceProperties extends TpuResource {\n${properties(outputs, args)}\n}`,
 };
 
-const isInNode = (path) => path[0] === "node" && path.length > 1;
+const isInNode = (path: Path): boolean => path[0] === "node" && path.length > 1;
 
-const tables = {
+export const tables = {
     request: argumentTable(args, (path) => !isInNode(path)),
     node: argumentTable(args, isInNode),
     outputs: outputTable(outputs),
 };
-
-module.exports = { args, files, outputs, tables };

@@ -1,24 +1,41 @@
-// Pulumi's package schema, from which `pulumi package add` generates an SDK. The plugin adds the version.
-const { uniqBy, upperFirst } = require("lodash");
-const { TYPES } = require("../src/schema/contract.ts");
-const command = require("./command");
-const queuedResource = require("./queuedResource");
-const { CHANGES } = require("./typescript");
+/** Pulumi's package schema, from which `pulumi package add` generates an SDK. The plugin adds the version. */
+import uniqBy from "lodash/uniqBy";
+import upperFirst from "lodash/upperFirst";
+import { TYPES } from "../src/schema/contract";
+import * as command from "./command";
+import { limitText } from "./model";
+import type { ChangeTexts, Field, ObjectType, ScalarKind, Type } from "./model";
+import * as queuedResource from "./queuedResource";
+import { CHANGES } from "./typescript";
 
-const [STRING, INTEGER, NUMBER, BOOLEAN] = ["string", "integer", "number", "boolean"].map((type) => ({ type }));
+/** A type, or a property, as Pulumi's schema writes it. */
+interface Spec {
+    type?: string;
+    [key: string]: unknown;
+}
 
+/** The field that a type belongs to. */
+interface Place {
+    key: string;
+    /** The name of the object that has the field. */
+    owner: string;
+    changes?: ChangeTexts;
+}
+
+const STRING = { type: "string" };
+const INTEGER = { type: "integer" };
 const ANY = { $ref: "pulumi.json#/Any" };
 
-const types = {};
+const types: Record<string, Spec> = {};
 
 /** Enters a named type, and gives a reference to it. Each language adds its own suffix, such as `Args`. */
-function named(name, spec) {
+function named(name: string, spec: Spec): Spec {
     const token = `tpu:index:${name.replace(/Args$/, "")}`;
     types[token] ??= spec;
     return { $ref: `#/types/${token}` };
 }
 
-const secondsAndNanos = () =>
+const secondsAndNanos = (): Spec =>
     named("SecondsAndNanos", {
         type: "object",
         description: "A length of time, or a moment as the time since 1970.",
@@ -29,12 +46,12 @@ const secondsAndNanos = () =>
         required: ["seconds"],
     });
 
-const SPECS = {
+const SCALARS: Record<ScalarKind, () => Spec> = {
     string: () => STRING,
-    boolean: () => BOOLEAN,
+    boolean: () => ({ type: "boolean" }),
     integer: () => INTEGER,
     // Pulumi's integers have 32 bits.
-    int64: () => ({ oneOf: [NUMBER, STRING] }),
+    int64: () => ({ oneOf: [{ type: "number" }, STRING] }),
     // Were it typed, Python's SDK would meet a list here with a traceback that prints all of the metadata.
     text: () => ANY,
     any: () => ANY,
@@ -42,38 +59,53 @@ const SPECS = {
     indexes: () => ({ oneOf: [STRING, { type: "array", items: INTEGER }] }),
     duration: () => ({ oneOf: [STRING, secondsAndNanos()] }),
     time: () => ({ oneOf: [STRING, secondsAndNanos()] }),
-    list: ({ item }, place) => ({ type: "array", items: specOf(item, place) }),
-    map: ({ item }, place) => ({ type: "object", additionalProperties: specOf(item, place) }),
-    // With the string beside it, a type checker accepts "active" as well as WaitFor.ACTIVE.
-    enum: ({ values }, { key, owner }) => {
-        const name = owner.replace(/Args$/, "") + upperFirst(key);
-        return { ...STRING, oneOf: [STRING, named(name, { ...STRING, enum: values.map((value) => ({ value })) })] };
-    },
-    object: (type, place) => {
-        const { name, description, fields, shorthand } = type;
-        const whole =
-            fields.length > 0
-                ? named(name, { type: "object", description, ...members(type, place) })
-                : { type: "object", additionalProperties: STRING };
-        return shorthand ? { oneOf: [{ type: shorthand }, whole] } : whole;
-    },
 };
 
-const specOf = (type, place) => SPECS[type.kind](type, place);
+/** With the string beside it, a type checker accepts "active" as well as WaitFor.ACTIVE. */
+function enumSpec(values: string[], { key, owner }: Place): Spec {
+    const name = owner.replace(/Args$/, "") + upperFirst(key);
+    return { ...STRING, oneOf: [STRING, named(name, { ...STRING, enum: values.map((value) => ({ value })) })] };
+}
 
-const NOTES = {
+function objectSpec({ name, description, fields, shorthand }: ObjectType, { changes }: Place): Spec {
+    const whole =
+        fields.length > 0
+            ? named(name, { type: "object", description, ...members(name, fields, { changes }) })
+            : { type: "object", additionalProperties: STRING };
+    return shorthand ? { oneOf: [{ type: shorthand }, whole] } : whole;
+}
+
+function specOf(type: Type, place: Place): Spec {
+    switch (type.kind) {
+        case "list":
+            return { type: "array", items: specOf(type.item, place) };
+        case "map":
+            return { type: "object", additionalProperties: specOf(type.item, place) };
+        case "enum":
+            return enumSpec(type.values, place);
+        case "object":
+            return objectSpec(type, place);
+        default:
+            return SCALARS[type.kind]();
+    }
+}
+
+const NOTES: Partial<Record<Type["kind"], string>> = {
     duration: 'A length of time, such as "4h" or "1d2h30m".',
     time: 'RFC 3339 with an offset, such as "2030-12-14T09:00:00Z".',
 };
 
-function describe({ type, description, change, defaultText, default: value }, changes) {
+/** What the schema says of a field. */
+type Member = Pick<Field, "key" | "type" | "description"> & Partial<Field>;
+
+function describe({ type, description, change, defaultText, default: value }: Member, changes?: ChangeTexts): string {
     const fallback = defaultText ?? (value === undefined ? undefined : `\`${JSON.stringify(value)}\``);
     return [
         description,
         NOTES[type.kind],
-        type.values && `One of ${type.values.map((choice) => `"${choice}"`).join(", ")}.`,
-        type.maxItems && `Up to ${type.maxItems} entries.`,
-        changes?.[change],
+        type.kind === "enum" && `One of ${type.values.map((choice) => `"${choice}"`).join(", ")}.`,
+        limitText(type),
+        change && changes?.[change],
         fallback && `Default: ${fallback}.`,
     ]
         .filter(Boolean)
@@ -84,10 +116,14 @@ function describe({ type, description, change, defaultText, default: value }, ch
  * An SDK sends a `default` as if the user had typed it. Inside `node` that would override what a `zones` entry or a
  * fallback inherits, so only a resource's own scalars have one. The others' descriptions give it.
  */
-function members({ name, fields }, { changes, withDefaults }) {
-    const entries = fields.map((field) => {
+function members(
+    name: string,
+    fields: Member[],
+    { changes, withDefaults }: { changes?: ChangeTexts; withDefaults?: boolean } = {},
+): { properties: Record<string, Spec>; required?: string[] } {
+    const entries = fields.map((field): [string, Spec] => {
         const spec = specOf(field.type, { key: field.key, owner: name, changes });
-        const hasDefault = withDefaults && ["string", "boolean"].includes(spec.type);
+        const hasDefault = withDefaults && (spec.type === "string" || spec.type === "boolean");
         const facts = { default: hasDefault ? field.default : undefined, secret: field.secret || undefined };
         return [field.key, { ...spec, description: describe(field, changes), ...facts }];
     });
@@ -95,9 +131,18 @@ function members({ name, fields }, { changes, withDefaults }) {
     return { properties: Object.fromEntries(entries), required: required.length > 0 ? required : undefined };
 }
 
+interface Resource {
+    description: string;
+    args: ObjectType;
+    outputs: ObjectType;
+    changes: ChangeTexts;
+    /** The arguments that are outputs too. */
+    echoed?: Field[];
+}
+
 /** `isComponent` makes the engine call Construct: see `docs/architecture.md`. */
-function resource({ description, args, outputs, changes, echoed = [] }) {
-    const inputs = members(args, { changes, withDefaults: true });
+function resource({ description, args, outputs, changes, echoed = [] }: Resource): Spec {
+    const inputs = members(args.name, args.fields, { changes, withDefaults: true });
     const echoes = echoed.map(({ key, type, secret }) => ({
         key,
         type,
@@ -109,7 +154,7 @@ function resource({ description, args, outputs, changes, echoed = [] }) {
         description,
         inputProperties: inputs.properties,
         requiredInputs: inputs.required,
-        ...members({ name: args.name, fields: uniqBy([...outputs.fields, ...echoes], "key") }, {}),
+        ...members(args.name, uniqBy([...outputs.fields, ...echoes], "key")),
     };
 }
 
@@ -132,7 +177,7 @@ const resources = {
     }),
 };
 
-const packageSchema = {
+export const packageSchema = {
     name: "tpu",
     description: "Google Cloud TPU queued resources. Generated from src/schema by `npm run generate`.",
     license: "Apache-2.0",
@@ -143,5 +188,3 @@ const packageSchema = {
     resources,
     types,
 };
-
-module.exports = { packageSchema };

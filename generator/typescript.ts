@@ -1,8 +1,9 @@
-// TypeScript from a model. Users' compilers read it, the SDK's own 3.8 among them.
-const { uniqBy } = require("lodash");
-const { fieldsIn, objectIn } = require("./model");
+/** TypeScript from a model. Users' compilers read it, the SDK's own 3.8 among them. */
+import uniqBy from "lodash/uniqBy";
+import { fieldsIn, limitText, objectIn } from "./model";
+import type { ChangeTexts, Field, ObjectType, ScalarKind, Type } from "./model";
 
-const SCALARS = {
+const SCALARS: Record<ScalarKind, string> = {
     string: "string",
     boolean: "boolean",
     integer: "number",
@@ -15,33 +16,33 @@ const SCALARS = {
     tpu: "QueuedResource",
 };
 
-const CHANGES = {
+export const CHANGES: ChangeTexts = {
     replace: "Changing it replaces the request.",
     update: "Changing it updates the running nodes in place.",
     setting: "Changing it keeps the request and its place in the queue.",
 };
 
-const literal = (value) => JSON.stringify(value);
+const literal = (value: unknown): string => JSON.stringify(value);
 
 /** A value as a person would write it in a program. */
-function code(value) {
+export function code(value: unknown): string {
     if (Array.isArray(value)) return `[${value.map(code).join(", ")}]`;
-    if (typeof value !== "object") return literal(value);
+    if (typeof value !== "object" || value === null) return literal(value);
     const entries = Object.entries(value).map(
         ([key, item]) => `${/^\w+$/.test(key) ? key : literal(key)}: ${code(item)}`,
     );
     return `{ ${entries.join(", ")} }`;
 }
 
-function comment(paragraphs, tags = []) {
-    const wrapped = paragraphs.filter(Boolean).map((text) => text.match(/\S.{0,110}(?= |$)|\S+/g).join("\n"));
+function comment(paragraphs: (string | undefined)[], tags: (string | false | undefined)[] = []): string {
+    const wrapped = paragraphs.map((text) => text?.match(/\S.{0,110}(?= |$)|\S+/g)?.join("\n"));
     const text = [...wrapped, tags.filter(Boolean).join("\n")].filter(Boolean).join("\n\n").replaceAll("*/", "*\\/");
     if (!text.includes("\n") && text.length <= 109) return `/** ${text} */`;
     return ["/**", ...text.split("\n").map((line) => ` * ${line}`.trimEnd()), " */"].join("\n");
 }
 
 /** `wrap` is put round the type of a list's item. */
-function typeText(type, wrap) {
+function typeText(type: Type, wrap: (item: string) => string): string {
     if (type.kind === "enum") return type.values.map(literal).join(" | ");
     if (type.kind === "list") return wrap(typeText(type.item, wrap));
     if (type.kind === "map")
@@ -51,11 +52,11 @@ function typeText(type, wrap) {
     return type.shorthand ? `${type.shorthand} | ${name}` : name;
 }
 
-const inputType = (type) => typeText(type, (item) => `pulumi.Input<${item}>[]`);
-const plainType = (type) => typeText(type, (item) => (item.includes("|") ? `(${item})[]` : `${item}[]`));
+const inputType = (type: Type): string => typeText(type, (item) => `pulumi.Input<${item}>[]`);
+const plainType = (type: Type): string => typeText(type, (item) => (item.includes("|") ? `(${item})[]` : `${item}[]`));
 
 /** An interface for each object of the model. `member` writes one field. */
-function interfaces(model, member) {
+function interfaces(model: ObjectType, member: (field: Field) => string): string {
     const objects = [model, ...fieldsIn(model).flatMap(({ field }) => objectIn(field.type) ?? [])];
     return uniqBy(objects, "name")
         .filter(({ fields }) => fields.length > 0)
@@ -66,21 +67,23 @@ function interfaces(model, member) {
         .join("\n\n");
 }
 
-function hover({ key, type, description, change, example, ...field }, changes) {
+function hover({ key, type, description, change, example, ...field }: Field, changes: ChangeTexts): string {
     const fallback = field.defaultText ?? literal(field.default);
     const othersStay =
-        changes === CHANGES && change === "update" && type.item && "It keeps the entries that others added.";
+        changes === CHANGES && change === "update" && "item" in type && "It keeps the entries that others added.";
     return comment(
         [
-            [description, type.maxItems && `Up to ${type.maxItems} entries.`].filter(Boolean).join(" "),
-            [changes[change] ?? "Each field inside says what changing it does.", othersStay].filter(Boolean).join(" "),
+            [description, limitText(type)].filter(Boolean).join(" "),
+            [change ? changes[change] : "Each field inside says what changing it does.", othersStay]
+                .filter(Boolean)
+                .join(" "),
         ],
         [fallback && `@default ${fallback}`, example !== undefined && `@example\n${key}: ${code(example)}`],
     );
 }
 
 /** The `Args` types, in which any value may be an `Output`. `changes` holds the sentence for each kind of change. */
-function argsTypes(model, changes = CHANGES) {
+export function argsTypes(model: ObjectType, changes = CHANGES): string {
     const text = interfaces(model, (field) => {
         const type = inputType(field.type);
         return `${hover(field, changes)}\n${field.key}${field.required ? `: pulumi.Input<${type}>` : `?: Optional<${type}>`};`;
@@ -92,7 +95,7 @@ function argsTypes(model, changes = CHANGES) {
 }
 
 /** The types of plain data, such as outputs. */
-const dataTypes = (model) =>
+export const dataTypes = (model: ObjectType): string =>
     interfaces(
         model,
         ({ key, type, description, required }) =>
@@ -100,18 +103,18 @@ const dataTypes = (model) =>
     );
 
 /** A class's properties: its outputs, and each other argument as it was given. */
-function properties(args, outputs) {
+export function properties(outputs: ObjectType, args?: ObjectType): string {
     const own = outputs.fields.map(({ key, type, description, required }) => ({
         key,
         description,
         type: `${plainType(type)}${required ? "" : " | undefined"}`,
     }));
-    const echoes = args.fields.map(({ key }) => ({
+    const echoes = args?.fields.map(({ key }) => ({
         key,
         description: `The argument \`${key}\`, as it was given.`,
         type: `pulumi.Unwrap<${args.name}[${literal(key)}]>`,
     }));
-    return uniqBy([...own, ...echoes], "key")
+    return uniqBy([...own, ...(echoes ?? [])], "key")
         .map(
             ({ key, description, type }) =>
                 `${comment([description])}\ndeclare readonly ${key}: pulumi.Output<${type}>;`,
@@ -119,7 +122,5 @@ function properties(args, outputs) {
         .join("\n");
 }
 
-const constant = (description, name, value, type) =>
+export const constant = (description: string, name: string, value: unknown, type?: string): string =>
     `${comment([description])}\nexport const ${name}${type ? `: ${type}` : ""} = ${literal(value)}${type ? "" : " as const"};`;
-
-module.exports = { argsTypes, CHANGES, code, constant, dataTypes, properties };

@@ -1,16 +1,17 @@
-// The command line's reference, from the definitions that `--help` prints.
-const { program } = require("../src/cli/program.ts");
-const { table } = require("./markdown");
+/** The command line's reference, from the definitions that `--help` prints. */
+import type { Command } from "commander";
+import { program } from "../src/cli/program";
+import { table } from "./markdown";
 
-const withSubcommands = (command) => [command, ...command.commands.flatMap(withSubcommands)];
-const nameOf = (command) =>
-    command.parent === program ? command.name() : `${nameOf(command.parent)} ${command.name()}`;
+const withSubcommands = (command: Command): Command[] => [command, ...command.commands.flatMap(withSubcommands)];
+const nameOf = (command: Command): string =>
+    command.parent?.parent ? `${nameOf(command.parent)} ${command.name()}` : command.name();
 const commands = program.commands.flatMap(withSubcommands);
 
-const argumentsOf = (command) => command.usage().replace(/ ?\[(options|command)\]/g, "");
+const argumentsOf = (command: Command): string => command.usage().replace(/ ?\[(options|command)\]/g, "");
 
 /** A flag that several commands share has one row. */
-const flags = new Map();
+const flags = new Map<string, { cells: string[]; names: string[] }>();
 for (const command of commands) {
     for (const option of command.options) {
         const cells = [`\`${option.flags}\``, program.createHelp().optionDescription(option)];
@@ -19,7 +20,7 @@ for (const command of commands) {
     }
 }
 
-const tables = {
+export const tables = {
     commands: table(
         ["Command", "Does"],
         commands.map((it) => [`\`${`${nameOf(it)} ${argumentsOf(it).trim()}`.trim()}\``, it.description()]),
@@ -29,5 +30,3 @@ const tables = {
         [...flags.values()].map(({ cells: [flag, meaning], names }) => [flag, names.join(", "), meaning]),
     ),
 };
-
-module.exports = { tables };
