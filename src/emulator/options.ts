@@ -115,6 +115,8 @@ export interface EmulatorOptions {
     unreachableZones?: readonly string[];
     /** Workers get internal addresses from 127.1.0.2 up, and external ones from 127.2.0.2 up. @default false */
     loopbackWorkers?: boolean;
+    /** The Ed25519 host key, in base 64, that workers publish from their next boot on. By default each makes one up. */
+    hostKey?: string;
     /** The metadata of every Compute Engine project, where gcloud looks for `ssh-keys` and `enable-oslogin`. */
     projectMetadata?: Record<string, string>;
     /** With `false`, `calls()` and `transitions()` stay empty, so polling uses no memory. @default true */

@@ -3,9 +3,10 @@
  * It is not for use in programs.
  */
 import once from "lodash/once";
-import { createProviders, type Provider } from "./pulumi/dynamic";
+import { createProviders } from "./pulumi/dynamic";
 import { engineHost } from "./pulumi/engineHost";
 import { engineAddress } from "./pulumi/sdk";
+import type { Provider } from "./pulumi/step";
 
 const providers = once(() => createProviders(engineHost(engineAddress())));
 

@@ -7,11 +7,12 @@ const KEY_HEADER = Buffer.from("\0\0\0\x0bssh-ed25519\0\0\0\x20");
 
 const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
 
-/** A worker's guest attributes by `NAMESPACE/KEY`. The host key is made up, and differs on a replacement. */
+/** A worker's guest attributes by `NAMESPACE/KEY`. A host key that is made up differs on a replacement. */
 export function guestAttributesOf({ id }: Node, boot: Boot, worker: number): [string, string][] {
+    const madeUpKey = Buffer.concat([KEY_HEADER, digest(`${id} ${worker}`)]).toString("base64");
     const all = new Map<string, string | undefined>([
         ["deviceInfo/hostname", `t1v-n-${digest(id).toString("hex", 0, 4)}-w-${worker}`],
-        ["hostkeys/ssh-ed25519", Buffer.concat([KEY_HEADER, digest(`${id} ${worker}`)]).toString("base64")],
+        ["hostkeys/ssh-ed25519", boot.hostKey || madeUpKey],
         ...(boot.guestAttributes.get(worker) ?? []),
     ]);
     return [...all].filter((entry): entry is [string, string] => entry[1] !== undefined);

@@ -83,8 +83,8 @@ export function bootNode(world: World, request: Request, slice: Slice): void {
     const node = slice.node ?? createNode(world, request, slice);
     const firstAddress = world.addressesUsed;
     world.addressesUsed += slice.accelerator.workers * interfacesOf(node).length;
-    const loopback = world.settings.loopbackWorkers;
-    slice.boot = { timeMs: world.nowMs, firstAddress, loopback, guestAttributes: new Map() };
+    const { loopbackWorkers: loopback, hostKey } = world.settings;
+    slice.boot = { timeMs: world.nowMs, firstAddress, loopback, hostKey, guestAttributes: new Map() };
     slice.node = {
         ...node,
         state: "READY",

@@ -8,6 +8,8 @@ export interface Boot {
     timeMs: number;
     firstAddress: number;
     loopback: boolean;
+    /** Empty if each worker makes one up. */
+    hostKey: string;
     /** What was set or removed, by worker and then by `NAMESPACE/KEY`. */
     guestAttributes: Map<number, Map<string, string | undefined>>;
 }

@@ -28,6 +28,7 @@ export const DEFAULTS: Settings = {
     barredZones: [],
     unreachableZones: [],
     loopbackWorkers: false,
+    hostKey: "",
     projectMetadata: {},
     recordCalls: true,
     behaviour: {

@@ -85,6 +85,7 @@ export const options = z.strictObject({
     barredZones: names.nullish(),
     unreachableZones: names.nullish(),
     loopbackWorkers: z.boolean().nullish(),
+    hostKey: z.string().nullish(),
     projectMetadata: z.record(text, z.string()).nullish(),
     recordCalls: z.boolean().nullish(),
     behaviour: groupLike(DEFAULTS.behaviour),

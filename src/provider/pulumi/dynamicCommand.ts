@@ -1,17 +1,14 @@
 /** A Command in Pulumi's dynamic provider protocol. */
-import type { Config } from "../../client/config";
 import type { CommandValues } from "../../schema/command";
 import type { Props } from "../../schema/contract";
-import type { Context } from "../context";
+import type { Context, Host } from "../context";
 import { applyCommand, deleteCommand, diffCommand, readCommand } from "../command/steps";
 import { checkCommand } from "../command/check";
 import { openCommand, openCommandArgs, saveCommand, savePartialCommand } from "../command/state";
 import { stamp } from "../request/state/state";
-import type { Provider } from "./dynamic";
+import type { Provider, RunStep } from "./step";
 
-type Step = <T>(inputs: Props[], stored: Props | undefined, work: (context: Context) => T | Promise<T>) => Promise<T>;
-
-export function commandProvider(step: Step, config: Config): Provider {
+export function commandProvider(step: RunStep, { config }: Host): Provider {
     /** An error with `id`, `properties` and `reasons` is recorded in the state. */
     async function apply(context: Context, news: Props, olds?: Props): Promise<{ id: string; outs: Props }> {
         // Outside a preview, every argument is known.

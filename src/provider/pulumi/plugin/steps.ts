@@ -5,7 +5,7 @@ import { Status } from "@pulumi/pulumi/proto/status_pb";
 import type * as structProto from "google-protobuf/google/protobuf/struct_pb";
 import type { Props } from "../../../schema/contract";
 import { plain } from "../../../schema/json";
-import type { Provider } from "../dynamic";
+import type { Provider } from "../step";
 import { Any, Empty, Struct } from "./sdk";
 import { unwrapped, wrappedLike } from "./secrets";
 
