@@ -1,14 +1,9 @@
 /** Tables and JSON for a terminal. Names and Google's texts come from other people, so they reach it only as text. */
-import Table from "cli-table3";
 import prettyMs from "pretty-ms";
+import stringWidth from "string-width";
 
 /** Control characters, and those that break a line or reorder it. */
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
-
-const BORDERS = ["top", "bottom"].flatMap((edge) => [edge, `${edge}-mid`, `${edge}-left`, `${edge}-right`]);
-const NO_BORDERS = Object.fromEntries(
-    [...BORDERS, "left", "left-mid", "mid", "mid-mid", "right", "right-mid"].map((part) => [part, ""]),
-);
 
 const oneLine = (text: string): string =>
     text.replace(UNPRINTABLE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
@@ -20,16 +15,19 @@ export const toJson = (data: unknown): string => printable(JSON.stringify(data, 
 
 export type Columns<Row> = Record<string, (row: Row) => string | number | undefined>;
 
+/** Fills each cell to the width of the widest, as a terminal shows them. */
+function aligned(cells: string[]): string[] {
+    const width = cells.reduce((widest, cell) => Math.max(widest, stringWidth(cell)), 0);
+    return cells.map((cell) => cell + " ".repeat(width - stringWidth(cell)));
+}
+
 /** A column that is empty in every row is left out. */
 export function toTable<Row>(columns: Columns<Row>, rows: Row[]): string {
-    const used = Object.entries(columns).filter(([, cellOf]) => rows.some(cellOf));
-    const table = new Table({
-        head: used.map(([title]) => title),
-        chars: { ...NO_BORDERS, middle: "  " },
-        style: { head: [], border: [], "padding-left": 0, "padding-right": 0 },
-    });
-    table.push(...rows.map((row) => used.map(([, cellOf]) => oneLine(String(cellOf(row) || "-")))));
-    return table.toString().replace(/ +$/gm, "");
+    const shown = Object.entries(columns)
+        .filter(([, cellOf]) => rows.some(cellOf))
+        .map(([title, cellOf]) => aligned([title, ...rows.map((row) => oneLine(String(cellOf(row) || "-")))]));
+    const lineAt = (index: number): string => shown.map((cells) => cells[index]).join("  ");
+    return Array.from({ length: rows.length + 1 }, (_, index) => lineAt(index).trimEnd()).join("\n");
 }
 
 /** Such as "3h 12m". It is empty if Google gave no time. */
