@@ -63,7 +63,12 @@ export class QueuedResource extends QueuedResourceProperties {
         const claim = new Claim(
             name,
             inputs,
-            { ...program, deletedWith: opts.deletedWith && true, urn: urnOf("claim", name, opts.parent) },
+            {
+                ...program,
+                deletedWith: opts.deletedWith && true,
+                underGcpProvider: opts.parent?.getProvider("gcp:tpu:Any") && true,
+                urn: urnOf("claim", name, opts.parent),
+            },
             opts,
         );
         const props = {
@@ -80,11 +85,5 @@ export class QueuedResource extends QueuedResourceProperties {
         declarations.set(this, { inputs, identity: program.identity });
         if (!isForPlugin()) passOnInterrupt();
         if (inputs.waitFor !== "accepted") countWaiter();
-        if (opts.parent?.getProvider("gcp:tpu:Any") && inputs.project === undefined) {
-            void pulumi.log.warn(
-                "This resource uses neither the project nor the credentials of its parent's gcp provider. Set `project` as an argument.",
-                this,
-            );
-        }
     }
 }

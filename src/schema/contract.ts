@@ -65,6 +65,8 @@ export interface ProgramFacts {
     folder?: string;
     /** The option `deletedWith` is set. Only the claim is told. */
     deletedWith?: boolean;
+    /** The parent has a `gcp.Provider`. Only the claim is told. */
+    underGcpProvider?: boolean;
 }
 
 /** The claim's outputs. */

@@ -26,7 +26,8 @@ export const asProviderSees = (inputs: unknown): Props =>
 export async function refuseFaults(kind: keyof typeof providers, name: string, inputs: Props): Promise<void> {
     // The check looks nothing up for inputs that have not changed, and does not judge locations that are unknown.
     const unchanged = { ...inputs, __claim: { ...(inputs.__claim as Props), locations: UNKNOWN } };
-    const { failures = [] } = await providers[kind].check(unchanged, unchanged);
+    const olds = kind === "claim" ? {} : unchanged;
+    const { failures = [] } = await providers[kind].check(olds, unchanged);
     if (failures.length === 0) return;
     throw new Error(
         `${kind === "command" ? "Command" : "QueuedResource"} "${name}": ${failures.map(({ reason }) => reason).join("\n")}`,

@@ -83,10 +83,10 @@ test.each([
     await expect(registered(edit(new ConstructRequest().setParent(STACK)))).rejects.toThrow(want);
 });
 
-test("a parent's gcp provider draws the warning that it draws in TypeScript", async () => {
-    const warn = jest.spyOn(jest.requireActual("@pulumi/pulumi/log"), "warn").mockResolvedValue();
+test("the claim is told of a parent's gcp provider, as in TypeScript", async () => {
+    const register = jest.spyOn(MockMonitor.prototype, "registerResource");
 
     await registered(withProvider(new ConstructRequest().setParent(GROUP), "gcp"));
 
-    expect(warn.mock.calls).toMatchObject([[expect.stringContaining("uses neither the project"), {}]]);
+    expect(register.mock.calls[0][0].getObject().toJavaScript().__program.underGcpProvider).toBe(true);
 });

@@ -48,8 +48,7 @@ test("an `id` argument, which the SDK would drop, is refused", () => {
     );
 });
 
-test("a parent with a gcp provider works, and warns that its project is not used", async () => {
-    const warn = jest.spyOn(pulumi.log, "warn").mockResolvedValue();
+test("a parent with a gcp provider is named in the URN, and the claim is told of the provider", async () => {
     const parent = new pulumi.ComponentResource(
         "app:index:Group",
         "group",
@@ -62,7 +61,7 @@ test("a parent with a gcp provider works, and warns that its project is not used
     expect(registered.QueuedResource.__program.urn).toMatch(
         /app:index:Group\$pulumi-nodejs:dynamic\/tpu:QueuedResource::train$/,
     );
-    expect(warn.mock.calls[0][0]).toContain("neither the project nor the credentials");
+    expect(registered.Claim.__program.underGcpProvider).toBe(true);
 });
 
 test("it is a dynamic resource, whose stored provider names the package and nothing else", async () => {

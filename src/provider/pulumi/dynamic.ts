@@ -11,6 +11,7 @@ import { read } from "../request/read";
 import { update } from "../request/update";
 import { saveAbridged } from "../request/state/abridged";
 import { newClaimId, secretNameFaults, withDefaultsKept } from "../request/claim/names";
+import { parentProviderFaults } from "../../schema/parentProvider";
 import { withSecretsWrapped } from "../../schema/secrets";
 import { claimOf, openInputs, openState, saveState, stamp } from "../request/state/state";
 import { commandProvider } from "./dynamicCommand";
@@ -72,7 +73,11 @@ export function createProviders(host: Host): Record<"queuedResource" | "claim" |
             step([news], undefined, (context) => {
                 const { inputs, notes } = withDefaultsKept(olds, news);
                 for (const note of notes) context.say("info", note);
-                return { inputs, failures: checkFailures(context, secretNameFaults(context.program)) };
+                const unplaced = parentProviderFaults(olds, news, (text) => context.say("warning", text));
+                return {
+                    inputs,
+                    failures: checkFailures(context, [...secretNameFaults(context.program), ...unplaced]),
+                };
             }),
         diff: (id, olds, news) =>
             step([news], olds, async (context) => ({ changes: await diffClaim(context, id, olds, news) })),

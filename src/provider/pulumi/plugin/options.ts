@@ -18,7 +18,7 @@ function aliasOf(alias: Alias): pulumi.URN | pulumi.Alias {
 
 const resourceAt = (urn: string): pulumi.Resource => new pulumi.DependencyResource(urn);
 
-/** A parent's gcp provider arrives like the resource's own, and only draws a warning, as in TypeScript. */
+/** A parent's gcp provider arrives like the resource's own, and is not refused if the TPU has a `project`, as in TypeScript. */
 function parentAndProvider(request: ConstructRequest): pulumi.CustomResourceOptions {
     const [own, gcp] = ["tpu", "gcp"]
         .map((name) => request.getProvidersMap().get(name))
