@@ -116,6 +116,13 @@ export const ROWS: Row[] = [
         kind: "reservation",
         source: SKYPILOT,
     },
+    {
+        codes: ["INVALID_ARGUMENT"],
+        phrases: ["reservation for request queue"],
+        kind: "reservation",
+        advice: "The project lacks reserved quota for this TPU type in this zone. Check the reservation's zone, type and size, or use another tier, such as `spot: true`.",
+        source: UNLINKED,
+    },
     // Google does not document the code or the words of a request that has expired in the queue.
     {
         codes: ["CANCELLED", "DEADLINE_EXCEEDED", "FAILED_PRECONDITION", "ABORTED", "OUT_OF_RANGE"],

@@ -1,6 +1,9 @@
 import { readFileSync } from "node:fs";
-import { GoogleAuth, Impersonated, OAuth2Client } from "google-auth-library";
+import http from "node:http";
+import https from "node:https";
+import { gaxios, GoogleAuth, Impersonated, OAuth2Client } from "google-auth-library";
 import type { AuthClient, JWTInput } from "google-auth-library";
+import { HttpsProxyAgent } from "https-proxy-agent";
 import type { Config } from "./config";
 import { amended, failureOf } from "./failure";
 import type { Failure } from "./failure";
@@ -22,7 +25,6 @@ export interface Identity {
 export type Headers = Record<string, string>;
 
 const TOKEN_LIMIT_MS = 20_000;
-const TOKEN_SERVER = new URL("https://oauth2.googleapis.com");
 const SCOPES = ["https://www.googleapis.com/auth/cloud-platform"];
 
 /** The message of a parse error quotes the key, and so does that of a missing file when the "path" is a broken key. */
@@ -48,6 +50,19 @@ async function sourceClient({ accessToken: token, key }: Config["credentials"]):
     return auth.getClient();
 }
 
+/** Left to itself, the library reads NO_PROXY by rules of its own, which know neither `*` nor a bare domain. */
+function routeTokenCalls(client: AuthClient, config: Config, signal: AbortSignal): void {
+    function agent({ href }: URL): http.Agent {
+        const url = new URL(href);
+        const proxy = proxyFor(url, config);
+        if (proxy) return new HttpsProxyAgent(proxy, { signal });
+        return url.protocol === "http:" ? http.globalAgent : https.globalAgent;
+    }
+    // A federation trades its token through a private client.
+    const { stsCredential } = client as { stsCredential?: Pick<AuthClient, "transporter"> };
+    for (const { transporter } of [client, stsCredential ?? client]) transporter.defaults = { signal, agent };
+}
+
 async function authClient(
     identity: Identity,
     config: Config,
@@ -63,7 +78,7 @@ async function authClient(
     }
     const targetPrincipal = identity.impersonate ?? credentials.impersonate;
     const source = await sourceClient(credentials);
-    source.transporter.defaults = { signal, proxy: proxyFor(TOKEN_SERVER, config)?.href };
+    routeTokenCalls(source, config, signal);
     if (!targetPrincipal) return source;
     const delegates = identity.delegates?.map((account) =>
         account.replace(/^(?!projects\/)/, "projects/-/serviceAccounts/"),
@@ -73,6 +88,7 @@ async function authClient(
         targetPrincipal,
         delegates,
         targetScopes: SCOPES,
+        quotaProjectId: source.quotaProjectId,
         endpoint: iamUrl,
     });
 }
@@ -83,12 +99,15 @@ function noCredentials(code: CodeName, reason: string): Failure {
 }
 
 /** A token server that is down or out of reach is an outage like any other, and must not end a long wait. */
-function toFailure(error: Error & { response?: { status: number } }): Failure {
-    const status = error.response?.status;
-    const outage = status
-        ? status >= 500 || status === 429
-        : /\bE(CONN|TIMEDOUT|AI_|NOTFOUND|NET|HOST)|socket hang up/.test(error.message);
-    return noCredentials(outage ? "UNAVAILABLE" : "UNAUTHENTICATED", error.message);
+function toFailure(error: NodeJS.ErrnoException & { response?: { status: number } }): Failure {
+    const { code = "", message, response } = error;
+    if (response) {
+        const isOutage = response.status >= 500 || [408, 429].includes(response.status);
+        return noCredentials(isOutage ? "UNAVAILABLE" : "UNAUTHENTICATED", message);
+    }
+    // Any other error is of a key or a file. One of a call has the socket's code, and at times no words for it.
+    if (!(error instanceof gaxios.GaxiosError)) return noCredentials("UNAUTHENTICATED", message);
+    return noCredentials("UNAVAILABLE", message.includes(code) ? message : `${message} (${code})`);
 }
 
 /** Gives the headers that authenticate a call. Credentials are read at the first call; tokens renew themselves. */

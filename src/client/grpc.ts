@@ -78,6 +78,8 @@ function toReply({ method }: Call, [result, operation, page]: Results): unknown 
 
 /** gRPC reports its own troubles with the service's codes, so only its words tell the two apart. */
 const UNSENT = /^(No connection established|Name resolution failed)/;
+/** A stream that the peer has reset, which gRPC reports with the code 8 or 7. */
+const RESET = /^(Bandwidth exhausted or memory limit exceeded|Protocol not secure enough)/;
 const OVER_LIMIT = /^Received message (larger than max|that decompresses to a size larger)/;
 
 function toFailure(error: Partial<grpc.ServiceError>): Failure {
@@ -136,7 +138,8 @@ export function grpcTransport(endpoint: Endpoint, mostBytes: number): Carrier {
                 const failed = error as Partial<grpc.ServiceError>;
                 if (OVER_LIMIT.test(failed.details ?? "")) return TOO_LARGE;
                 const unsent = UNSENT.test(failed.details ?? "");
-                if (!limit.aborted && !unsent) throw toFailure(failed);
+                const wasReset = RESET.test(failed.details ?? "");
+                if (!limit.aborted && !unsent && !wasReset) throw toFailure(failed);
                 pending.cancel();
                 // Keepalive does not cover a connection that hangs in its handshake. Closing cuts no call under way.
                 if (current === client) current = undefined;

@@ -10,7 +10,7 @@ import { isPlainText, noAnswer, SILENCE_LIMIT_MS } from "./endpoint";
 import type { Endpoint } from "./endpoint";
 import { amended, failureOf } from "./failure";
 import { parseJson } from "./json";
-import { unlessAborted } from "./limits";
+import { unlessAborted, within } from "./limits";
 import { codeOf, isCodeName } from "./status";
 import type { Status } from "./types";
 
@@ -74,22 +74,16 @@ export function httpTransport(endpoint: Endpoint): Carrier {
         return { status: response.statusCode ?? 0, body: await reading };
     }
 
-    return async (call, headers, signal) => {
-        const endMs = Date.now() + REPLY_LIMIT_MS;
-        const controller = new AbortController();
-        const abort = (): void => controller.abort();
-        const silence = setTimeout(abort, SILENCE_LIMIT_MS);
-        const onData = (): void => void (Date.now() < endMs ? silence.refresh() : abort());
-        signal.addEventListener("abort", abort);
-        const reply = await unlessAborted(exchange(call, headers, controller.signal, onData), controller.signal)
-            .catch(({ code = "", message }: NodeJS.ErrnoException) => {
-                const reason = controller.signal.aborted ? "the call timed out" : message || code;
-                throw noAnswer(endpoint, reason, !UNSENT.includes(code));
-            })
-            .finally(() => {
-                clearTimeout(silence);
-                signal.removeEventListener("abort", abort);
-            });
-        return fromHttp(reply);
-    };
+    return (call, headers, signal) =>
+        within({ signal, deadlineMs: Date.now() + REPLY_LIMIT_MS }, async (limit, abort) => {
+            const silence = setTimeout(abort, SILENCE_LIMIT_MS);
+            const exchanging = exchange(call, headers, limit, () => silence.refresh());
+            const reply = await unlessAborted(exchanging, limit)
+                .catch(({ code = "", message }: NodeJS.ErrnoException) => {
+                    const reason = limit.aborted ? "the call timed out" : message || code;
+                    throw noAnswer(endpoint, reason, !UNSENT.includes(code));
+                })
+                .finally(() => clearTimeout(silence));
+            return fromHttp(reply);
+        });
 }

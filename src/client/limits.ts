@@ -11,8 +11,11 @@ export interface Limits {
 /** Node fires a longer timer at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** Runs `work` with a signal that aborts when the limits are reached. The work must then end by itself. */
-export async function within<T>(limits: Limits, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+/** Runs `work` with a signal that aborts when the limits are reached, or at `abort`. The work must then end by itself. */
+export async function within<T>(
+    limits: Limits,
+    work: (signal: AbortSignal, abort: () => void) => Promise<T>,
+): Promise<T> {
     const { deadlineMs = Infinity, signal } = limits;
     const controller = new AbortController();
     const abort = (): void => controller.abort();
@@ -26,7 +29,7 @@ export async function within<T>(limits: Limits, work: (signal: AbortSignal) => P
     if (signal?.aborted) abort();
     signal?.addEventListener("abort", abort);
     try {
-        return await work(controller.signal);
+        return await work(controller.signal, abort);
     } finally {
         clearTimeout(timer);
         signal?.removeEventListener("abort", abort);

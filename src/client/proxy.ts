@@ -10,7 +10,7 @@ function isExcepted(url: URL, entry: string): boolean {
     return entry === "*" || (onPort === port && `.${url.hostname}`.endsWith(`.${domain}`));
 }
 
-/** Both transports are told this proxy. Left to themselves, they would read different variables. */
+/** Both transports, and the calls for tokens, are told this proxy. Left to themselves, they would read different variables. */
 export function proxyFor(url: URL, { proxy }: Config): URL | undefined {
     if (!proxy.url || proxy.exceptions.some((entry) => isExcepted(url, entry))) return undefined;
     const text = proxy.url.includes("://") ? proxy.url : `http://${proxy.url}`;

@@ -2,7 +2,7 @@
 import type { Node, NodeFields } from "./types";
 
 /** These families count cores in their names, two to a chip. */
-const COUNT_CORES = ["v2", "v3", "v4", "v5p"];
+const COUNT_CORES = ["v2", "v3", "v4", "v5p", "tpu7x"];
 
 /** A node's family, as accelerator types spell it, and its number of chips. */
 export function acceleratorOf({ acceleratorType = "", acceleratorConfig }: NodeFields): {

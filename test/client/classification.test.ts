@@ -34,6 +34,7 @@ test.each([
     ["rateLimit", violating({ quotaId: "ReadsPerMinutePerProject" })],
     ["rateLimit", withDetails({ code: 8, message: "Slow down." }, RETRY)],
     ["reservation", errors.reservation()],
+    ["reservation", errors.badRequest("reservation for request queue")],
     ["internal", errors.internal()],
     ["unavailable", errors.unavailable()],
     ["unavailable", { code: 14, message: "certificate has expired" }],

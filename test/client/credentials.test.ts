@@ -1,7 +1,9 @@
 // The authenticated path, against a token server and an emulator on loopback.
 import { generateKeyPairSync } from "node:crypto";
+import dns from "node:dns";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { createServer as createTcpServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -13,7 +15,7 @@ import { connect } from "../../src/client/connect";
 import { authenticator } from "../../src/client/credentials";
 import { endpointFor } from "../../src/client/endpoint";
 import { startEmulator } from "../../src/emulator";
-import { bodyOf, failureFrom, SECOND, until, useSkippingClock } from "./support";
+import { bodyOf, failureFrom, listen, pipeTo, SECOND, until, useSkippingClock } from "./support";
 
 const NAME = "projects/demo-project/locations/us-east5-b/queuedResources/q";
 const ACCOUNT = "robot@demo-project.iam.gserviceaccount.com";
@@ -38,6 +40,10 @@ beforeEach(async () => {
     tokenServer = createServer(async (request, response) => {
         tokenCalls.push({ url: request.url, authorization: request.headers.authorization, body: await text(request) });
         const status = outages.shift() ?? 200;
+        if (status === "cut") {
+            response.writeHead(200, { "content-length": 100 });
+            return void response.write("{", () => response.destroy());
+        }
         if (status === "hang") return void response.on("close", () => hungUp++);
         const granted = {
             accessToken: "impersonated",
@@ -54,6 +60,7 @@ beforeEach(async () => {
 
 afterEach(async () => {
     for (const name of Object.keys(process.env)) if (!(name in environment)) delete process.env[name];
+    Object.assign(process.env, environment);
     jest.restoreAllMocks();
     rmSync(folder, { recursive: true });
     tokenServer.closeAllConnections();
@@ -98,13 +105,14 @@ test.each([
     expect(issuerOf(await tokenSeen(apiAs()))).toBe(ACCOUNT);
 });
 
-const federation = () =>
+const federation = (more = {}) =>
     JSON.stringify({
         type: "external_account",
         audience: "pool",
         subject_token_type: "urn:ietf:params:oauth:token-type:jwt",
         token_url: `${tokenUrl}/token`,
         credential_source: { file: file("token", "from-ci") },
+        ...more,
     });
 
 test("workload identity federation trades its token", async () => {
@@ -187,6 +195,76 @@ describe.each([
         if (token === "impersonated") await until(() => hungUp > 0);
         expect(await tokenSeen(api)).toBe(token);
     });
+});
+
+describe.each([
+    {
+        server: "impersonation",
+        variables: () => ({ GOOGLE_OAUTH_ACCESS_TOKEN: "direct", GOOGLE_IMPERSONATE_SERVICE_ACCOUNT: ACCOUNT }),
+    },
+    { server: "federation", variables: () => ({ GOOGLE_CREDENTIALS: federation() }) },
+])("the token server for $server", ({ variables }) => {
+    function fetchToken(more = {}) {
+        Object.assign(process.env, variables(), more);
+        return authenticator({}, readConfig(), tokenUrl)();
+    }
+
+    test("has an outage if both of its addresses refuse", async () => {
+        const addresses = ["127.0.0.1", "127.0.0.2"].map((address) => ({ address, family: 4 }));
+        jest.spyOn(dns, "lookup").mockImplementation((_host, _options, answer) => answer(null, addresses));
+        tokenUrl = tokenUrl.replace("127.0.0.1", "localhost");
+        tokenServer.close();
+
+        expect(await failureFrom(fetchToken())).toMatchObject({
+            kind: "unavailable",
+            message: expect.stringContaining("ECONNREFUSED"),
+        });
+    });
+
+    test("has an outage if it hangs up in the TLS handshake", async () => {
+        const server = createTcpServer((socket) => socket.once("data", () => socket.end()));
+        tokenUrl = `https://${await listen(server)}`;
+
+        expect((await failureFrom(fetchToken())).kind).toBe("unavailable");
+    });
+
+    test("has an outage if its reply breaks off", async () => {
+        outages = Array(10).fill("cut");
+
+        expect((await failureFrom(fetchToken())).kind).toBe("unavailable");
+    });
+
+    test.each([
+        { NO_PROXY: "", tunnels: 1 },
+        { NO_PROXY: "*", tunnels: 0 },
+        { NO_PROXY: "elsewhere.test 127.0.0.1", tunnels: 0 },
+        { NO_PROXY: "googleapis.com", tunnels: 1 },
+    ])("is reached by $tunnels tunnels with NO_PROXY=$NO_PROXY", async ({ NO_PROXY, tunnels }) => {
+        const seen = [];
+        const proxy = createServer().on("connect", ({ url }, socket) => {
+            seen.push(url);
+            socket.write("HTTP/1.1 200 OK\r\n\r\n");
+            pipeTo(new URL(tokenUrl).host, socket);
+        });
+
+        await fetchToken({ HTTPS_PROXY: `http://${await listen(proxy)}`, NO_PROXY, no_proxy: "" });
+
+        expect([seen.length, tokenCalls.length]).toEqual([tunnels, 1]);
+    });
+});
+
+test("a federation whose token file is missing is no outage", async () => {
+    process.env.GOOGLE_CREDENTIALS = federation({ credential_source: { file: join(folder, "missing") } });
+
+    expect((await failureFrom(apiAs().getRequest(NAME))).kind).toBe("login");
+});
+
+test("impersonation keeps the quota project of the caller's credentials", async () => {
+    process.env.GOOGLE_CREDENTIALS = federation({ quota_project_id: "payer" });
+
+    await tokenSeen(apiAs({ impersonate: ACCOUNT }));
+
+    expect(emulator.calls().map(({ userProject }) => userProject)).toEqual(["payer", "payer", "payer"]);
 });
 
 test("a token with a line break inside is refused without being quoted", async () => {

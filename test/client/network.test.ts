@@ -1,5 +1,6 @@
 // Both transports, against the emulator and small servers on loopback.
 import { createServer } from "node:http";
+import http2 from "node:http2";
 import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
 import { logVerbosity, setLogVerbosity } from "@grpc/grpc-js";
@@ -166,6 +167,20 @@ describe.each(TRANSPORTS)("over $transport", ({ transport, whole }) => {
         expect(emulator.calls().at(-1).userProject).toBe(want);
     });
 });
+
+test.each(["NGHTTP2_ENHANCE_YOUR_CALM", "NGHTTP2_INADEQUATE_SECURITY"])(
+    "a create whose stream is reset with %s met an outage, and may have applied",
+    async (reset) => {
+        const server = http2
+            .createServer()
+            .on("stream", (stream) => stream.on("error", () => {}).close(http2.constants[reset]));
+        const api = apiAt(await listen(server)).limited({ attempts: 1 });
+
+        const failure = await failureFrom(api.createRequest(NAME, bodyOf("q"), crypto.randomUUID()));
+
+        expect(failure).toMatchObject({ kind: "unavailable", mayHaveApplied: true });
+    },
+);
 
 test("GetOperation has a routing header, as other gRPC calls have", async () => {
     const [api, operation] = [apiAt(emulator.host), `${LOCATION}/operations/o`];
