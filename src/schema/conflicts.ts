@@ -6,6 +6,7 @@ import { regionOf } from "../client/names";
 import { UNKNOWN, type ClaimFacts, type Props } from "./contract";
 import type { Path } from "./fields";
 import { formatPath, isKnown, isObject, startsWith, unknownPaths } from "./json";
+import { MAX_LABELS, MAX_METADATA_KEYS } from "./nodeSchema";
 import { formatFault, MAX_ZONES, tryParse, type Fault } from "./schema";
 import { at, candidatesOf, isGiven, itemsAt, mayBeGiven, sourceOf, specPaths } from "./sources";
 import type { Candidate, Source } from "./sources";
@@ -162,10 +163,31 @@ function parentFaults(args: Props, spec: Path, { zone }: Candidate, projectId: s
     return faultIf(!place || !sameProject || place !== (zone ?? place), path, message);
 }
 
-function nodeFaults(args: Props, spec: Path, candidate: Candidate): Fault[] {
+/** A zone's entry and a fallback add their keys to those of the node. The schema has judged each map alone. */
+function mergedMapFaults(args: Props, layers: Path[], key: "labels" | "metadata", mostKeys: number): Fault[] {
+    const maps = layers.map((layer) => at(args, [...layer, key])).filter(({ value }) => isObject(value));
+    const last = maps.at(-1);
+    if (!last) return [];
+    const entries = Object.entries(Object.assign({}, ...maps.map(({ value }) => value)) as Props);
+    const others = maps.slice(0, -1).map(({ path }) => formatPath(path));
+    const bytes = sum(entries.map(([name, value]) => Buffer.byteLength(name) + Buffer.byteLength(String(value))));
+    return [
+        ...faultIf(
+            others.length > 0 && entries.length > mostKeys,
+            last.path,
+            `makes ${entries.length} keys together with ${others.join(" and ")}, and the limit is ${mostKeys}. Take some out.`,
+        ),
+        ...faultIf(
+            key === "metadata" && bytes > MAX_METADATA_KIB * 1024,
+            last.path,
+            `is over ${MAX_METADATA_KIB} KiB in all. Put the largest values in a bucket.`,
+        ),
+    ];
+}
+
+function nodeFaults(args: Props, spec: Path, candidate: Candidate, unknowns: Path[]): Fault[] {
     const field = (...path: Path): Source => sourceOf(args, spec, candidate, ["node", ...path]);
     const layers = compact([spec, candidate.entry, candidate.fallback]).map((path) => [...path, "node"]);
-    const unknowns = unknownPaths(args);
     const inSight =
         !layers.some((layer) => unknowns.some((unknown) => startsWith(layer, unknown))) && args.tpu !== UNKNOWN;
     const needs = (keys: [string, ...string[]], fix: string): Fault[] =>
@@ -176,9 +198,6 @@ function nodeFaults(args: Props, spec: Path, candidate: Candidate): Fault[] {
         );
     const within = (list: string, key: string): Source[] =>
         itemsAt(args, field(list).path).map(({ path }) => at(args, [...path, key]));
-    const metadata = layers.flatMap((layer) => [at(args, [...layer, "metadata"]).value].filter(isObject));
-    const entries = Object.entries(Object.assign({}, ...metadata) as Props);
-    const metadataBytes = sum(entries.map(([key, value]) => Buffer.byteLength(key + String(value))));
     return [
         ...needs(["runtimeVersion"], 'Name the TPU software, such as "v2-alpha-tpuv6e".'),
         ...needs(
@@ -189,11 +208,8 @@ function nodeFaults(args: Props, spec: Path, candidate: Candidate): Fault[] {
             ...atMostOne(args, layer, ["acceleratorType", "acceleratorConfig"], "Keep one of them."),
             ...atMostOne(args, layer, ["networkConfigs", "networkConfig"], "Move it into the list."),
         ]),
-        ...faultIf(
-            metadataBytes > MAX_METADATA_KIB * 1024,
-            field("metadata").path,
-            `is over ${MAX_METADATA_KIB} KiB in all. Put the largest values in a bucket.`,
-        ),
+        ...mergedMapFaults(args, layers, "labels", MAX_LABELS),
+        ...mergedMapFaults(args, layers, "metadata", MAX_METADATA_KEYS),
         ...repeats(within("dataDisks", "sourceDisk"), "names a disk a second time. Take it out."),
         ...[
             ...within("dataDisks", "sourceDisk"),
@@ -212,15 +228,16 @@ export function conflicts(args: Props, defaults: Defaults): Fault[] {
     const candidates = candidatesOf(args, defaults.zone).flatMap((it) =>
         choices.map((fallback) => ({ ...it, fallback })),
     );
-    const inZones = candidates.flatMap((candidate) => {
-        return [
-            ...placeFaults(sourceOf(args, [], candidate, ["reservationName"]), candidate),
-            ...specPaths(args).flatMap((spec) => [
-                ...parentFaults(args, spec, candidate, projectId),
-                ...nodeFaults(args, spec, candidate),
-            ]),
-        ];
-    });
+    const specs = specPaths(args);
+    // Only an unknown that stands for a whole node, or for more, hides which fields the node has.
+    const unknowns = unknownPaths(args).filter((path) => !path.slice(0, -1).includes("node"));
+    const inZones = candidates.flatMap((candidate) => [
+        ...placeFaults(sourceOf(args, [], candidate, ["reservationName"]), candidate),
+        ...specs.flatMap((spec) => [
+            ...parentFaults(args, spec, candidate, projectId),
+            ...nodeFaults(args, spec, candidate, unknowns),
+        ]),
+    ]);
     const faults = [...defaultFaults(args, defaults), ...requestFaults(args), ...specFaults(args), ...inZones];
     return uniqBy(faults, formatFault);
 }

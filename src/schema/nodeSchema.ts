@@ -5,8 +5,8 @@ import { about, field, flag, list, object } from "./shapes";
 import { disk, generation, int64, lowerName, name, oneOf, text } from "./values";
 
 /** Google allows 64, and the claim takes one. */
-const MAX_LABELS = 63;
-const MAX_METADATA_KEYS = 1000;
+export const MAX_LABELS = 63;
+export const MAX_METADATA_KEYS = 1000;
 const MAX_METADATA_VALUE_KIB = 256;
 
 const SOME_DISKS = "Give a whole number. Only some types of disk take this setting.";
