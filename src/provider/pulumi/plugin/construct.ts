@@ -11,6 +11,7 @@ import pick from "lodash/pick";
 import update from "lodash/update";
 import { packageSchema } from "../../../schema/packageSchema";
 import type { Spelling } from "../../../schema/spelling";
+import { failureGuard } from "./failures";
 import { optionsOf } from "./options";
 import { awaitFeatureSupport, deserializeInputs, setParallelLimit, Struct } from "./sdk";
 import { ENGINE_TOO_OLD, isEngineOld } from "./versions";
@@ -20,14 +21,14 @@ export type Declare = (name: string, args: pulumi.Inputs, opts: pulumi.CustomRes
 export interface ConstructSettings {
     engineAddress: string;
     spelling: Spelling;
+    /** Whether calls go to the emulator, whose TPUs cost nothing to lose. */
+    isEmulated: boolean;
     /** The constructors, by type. */
     declarers: Record<string, Declare>;
 }
 
-const STOPPED = "The run stopped before it was finished. The cause is in another error here, and not in any traceback.";
-
 /** Makes this process the SDK's program. The engine starts a plugin anew for each preview or update. */
-async function joinRun(request: ConstructRequest, engineAddress: string): Promise<void> {
+async function joinRun(request: ConstructRequest, { engineAddress, isEmulated }: ConstructSettings): Promise<void> {
     pulumi.runtime.resetOptions(
         request.getProject(),
         request.getStack(),
@@ -43,19 +44,8 @@ async function joinRun(request: ConstructRequest, engineAddress: string): Promis
     );
     setParallelLimit(request.getParallel());
     const [isOld] = await Promise.all([isEngineOld(engineAddress), awaitFeatureSupport()]);
+    if (isOld && !isEmulated) throw new Error(ENGINE_TOO_OLD);
     if (isOld) await pulumi.log.warn(ENGINE_TOO_OLD);
-}
-
-/** Rejects once no Construct can end well any more. */
-function nextFailure(cancelled: AbortSignal): Promise<never> {
-    const failed = new Promise<never>((_, reject) => {
-        // The SDK reports some failures only in this way, and leaves the resource pending for ever.
-        process.on("unhandledRejection", reject);
-        // The engine never answers for a resource that failed, and would report that it lost the connection.
-        cancelled.addEventListener("abort", () => reject(new Error(STOPPED)));
-    });
-    failed.catch(() => undefined);
-    return failed;
 }
 
 /**
@@ -75,9 +65,9 @@ export function constructor(
     settings: ConstructSettings,
     cancelled: AbortSignal,
 ): (request: ConstructRequest) => Promise<ConstructResponse> {
-    const { engineAddress, spelling, declarers } = settings;
-    const join = once((request: ConstructRequest) => joinRun(request, engineAddress));
-    const failure = nextFailure(cancelled);
+    const { spelling, declarers } = settings;
+    const join = once((request: ConstructRequest) => joinRun(request, settings));
+    const guarded = failureGuard(cancelled);
 
     // A resource that is an argument of another arrives as its URN.
     const declared = new Map<string, pulumi.Resource>();
@@ -101,5 +91,5 @@ export function constructor(
         return new ConstructResponse().setUrn(urn).setState(await stateOf(resource, type));
     }
 
-    return (request) => Promise.race([construct(request), failure]);
+    return (request) => guarded(() => construct(request));
 }

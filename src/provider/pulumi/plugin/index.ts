@@ -35,6 +35,7 @@ export async function runPlugin(declarers: Record<string, Declare>): Promise<voi
     const port = await serve({
         engineAddress,
         spelling,
+        isEmulated: engine.config.emulatorHost !== undefined,
         declarers,
         resourceFor,
         cancel: () => stop.abort(),

@@ -62,8 +62,8 @@ export async function serve(plugin: Plugin): Promise<number> {
             return new Empty();
         }),
         construct: unary((request: ConstructRequest) =>
-            construct(request).catch((error: Error) => {
-                throw new Error(spelling.message(error.message));
+            construct(request).catch((error: unknown) => {
+                throw new Error(spelling.message((error as Partial<Error> | undefined)?.message ?? String(error)));
             }),
         ),
         check: step(steps.check),
