@@ -12,6 +12,7 @@ import * as command from "./command";
 import * as emulator from "./emulator";
 import * as errors from "./errors";
 import { withTables } from "./markdown";
+import * as names from "./names";
 import { packageSchema } from "./plugin";
 import * as queuedResource from "./queuedResource";
 
@@ -32,7 +33,7 @@ const read = (file: string): string => (existsSync(pathOf(file)) ? readFileSync(
 async function main(): Promise<void> {
     const { check } = parseArgs({ options: { check: { type: "boolean" } } }).values;
     const wanted = {
-        ...mapValues({ ...queuedResource.files, ...command.files }, (text) => `${HEADER}\n\n${text}`),
+        ...mapValues({ ...queuedResource.files, ...command.files, ...names.files }, (text) => `${HEADER}\n\n${text}`),
         "plugin/schema.json": JSON.stringify(packageSchema),
         ...mapValues(PAGES, (tables, page) => withTables(read(page), tables)),
     };

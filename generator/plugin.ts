@@ -20,6 +20,8 @@ interface Place {
     /** The name of the object that has the field. */
     owner: string;
     changes?: ChangeTexts;
+    /** Whether the field, or one beside it, is a secret. */
+    isNearSecret: boolean;
 }
 
 const STRING = { type: "string" };
@@ -56,7 +58,8 @@ const SCALARS: Record<ScalarKind, () => Spec> = {
     text: () => ANY,
     any: () => ANY,
     tpu: () => ({ $ref: `#/resources/${TYPES.plugin.queuedResource}` }),
-    indexes: () => ({ oneOf: [STRING, { type: "array", items: INTEGER }] }),
+    // Python's SDK cannot send a list that is one of several types.
+    indexes: () => ANY,
     duration: () => ({ oneOf: [STRING, secondsAndNanos()] }),
     time: () => ({ oneOf: [STRING, secondsAndNanos()] }),
 };
@@ -80,7 +83,8 @@ function specOf(type: Type, place: Place): Spec {
         case "list":
             return { type: "array", items: specOf(type.item, place) };
         case "map":
-            return { type: "object", additionalProperties: specOf(type.item, place) };
+            // Python's SDK would meet a list here with a traceback that prints the whole argument.
+            return place.isNearSecret ? ANY : { type: "object", additionalProperties: specOf(type.item, place) };
         case "enum":
             return enumSpec(type.values, place);
         case "object":
@@ -112,19 +116,27 @@ function describe({ type, description, change, defaultText, default: value }: Me
         .join(" ");
 }
 
+/** C# refuses a member that has the name of its class. */
+const csharpName = (owner: string, key: string): object | undefined =>
+    upperFirst(key) === owner.replace(/Args$/, "") ? { csharp: { name: `${upperFirst(key)}Name` } } : undefined;
+
 /**
  * An SDK sends a `default` as if the user had typed it. Inside `node` that would override what a `zones` entry or a
  * fallback inherits, so only a resource's own scalars have one. The others' descriptions give it.
+ *
+ * No field is marked as `secret`. An SDK would wrap it whole, and so hide which of its values the user has made secret.
+ * The constructor that the plugin runs makes these fields secret.
  */
 function members(
     name: string,
     fields: Member[],
     { changes, withDefaults }: { changes?: ChangeTexts; withDefaults?: boolean } = {},
 ): { properties: Record<string, Spec>; required?: string[] } {
+    const isNearSecret = fields.some(({ secret }) => secret);
     const entries = fields.map((field): [string, Spec] => {
-        const spec = specOf(field.type, { key: field.key, owner: name, changes });
+        const spec = specOf(field.type, { key: field.key, owner: name, changes, isNearSecret });
         const hasDefault = withDefaults && (spec.type === "string" || spec.type === "boolean");
-        const facts = { default: hasDefault ? field.default : undefined, secret: field.secret || undefined };
+        const facts = { default: hasDefault ? field.default : undefined, language: csharpName(name, field.key) };
         return [field.key, { ...spec, description: describe(field, changes), ...facts }];
     });
     const required = fields.filter((field) => field.required).map(({ key }) => key);
@@ -143,10 +155,9 @@ interface Resource {
 /** `isComponent` makes the engine call Construct: see `docs/architecture.md`. */
 function resource({ description, args, outputs, changes, echoed = [] }: Resource): Spec {
     const inputs = members(args.name, args.fields, { changes, withDefaults: true });
-    const echoes = echoed.map(({ key, type, secret }) => ({
+    const echoes = echoed.map(({ key, type }) => ({
         key,
         type,
-        secret,
         description: `The argument \`${key}\`, as it was given.`,
     }));
     return {

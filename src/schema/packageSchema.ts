@@ -5,7 +5,6 @@ import { join } from "node:path";
 export interface TypeSpec {
     $ref?: string;
     items?: TypeSpec;
-    additionalProperties?: TypeSpec;
     oneOf?: TypeSpec[];
 }
 

@@ -3,6 +3,7 @@ import mapValues from "lodash/mapValues";
 import upperFirst from "lodash/upperFirst";
 import { SIGNATURE_KEY } from "./contract";
 import type { Props } from "./contract";
+import { MAP_KEYS } from "./generated/names";
 import { isObject } from "./json";
 import { packageSchema } from "./packageSchema";
 import type { TypeSpec } from "./packageSchema";
@@ -23,26 +24,20 @@ const OPTIONS = ["customTimeouts", "deleteBeforeReplace", "dependsOn", "ignoreCh
 const QUOTE_OR_PATH = /"(?:[^"\\\n]|\\.)*"|(?<![\w./-])\w+(?:\.[\w*]+|\[[\d*]+\])*(?![\w/-])/g;
 
 const { types, resources } = packageSchema;
-const FIELDS = [...Object.values(types), ...Object.values(resources)].flatMap((owner) =>
-    Object.entries({ ...owner.properties, ...owner.inputProperties }),
-);
-const NAMES = [...FIELDS.map(([name]) => name), ...OPTIONS];
+const NAMES = [...Object.values(types), ...Object.values(resources)]
+    .flatMap((owner) => Object.keys({ ...owner.properties, ...owner.inputProperties }))
+    .concat(OPTIONS);
 
 export const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 
 const TO_SNAKE = new Map(NAMES.map((name) => [name, snakeCase(name)]));
 const TO_CAMEL = new Map(NAMES.map((name) => [snakeCase(name), name]));
 
-/** The arguments whose keys are the user's own. */
-export const MAP_KEYS = new Set(
-    FIELDS.flatMap(([name, { additionalProperties }]) => (additionalProperties ? [name] : [])),
-);
-
 const respelled = (text: string, words: Map<string, string>): string =>
     text.replace(QUOTE_OR_PATH, (found) => {
         if (found.startsWith('"')) return found;
         const parts = found.split(/\b/);
-        const map = parts.findIndex((part) => MAP_KEYS.has(TO_CAMEL.get(part) ?? part));
+        const map = parts.findIndex((part) => MAP_KEYS.includes(TO_CAMEL.get(part) ?? part));
         return parts.map((part, index) => (map >= 0 && index > map ? part : (words.get(part) ?? part))).join("");
     });
 

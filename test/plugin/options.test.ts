@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { DESTROY, UP } from "../support/e2e";
 import { idsOf, openPython } from "./support";
 
@@ -59,4 +61,18 @@ test("a rename with an alias keeps the TPU, unless the engine is too old, which 
 
     expect([output.includes("This Pulumi is too old"), output.includes("to delete")]).toEqual([isOld, isOld]);
     expect(emulator.submissions()).toHaveLength(1);
+});
+
+test("the manual's pattern for one TPU destroys it and its claim, and no other TPU", async () => {
+    const { project, emulator, program } = await openPython();
+    const guide = readFileSync(join(__dirname, "../../docs/guides/team.md"), "utf8");
+    const [, pattern] = /pulumi destroy --target '(.*)'/.exec(guide);
+    await program(`${DECLARE}
+        declare("train")
+        declare("pretrain")`).ok(UP);
+
+    await project.ok([...DESTROY, "--target", pattern, "--target-dependents"]);
+
+    expect(idsOf(emulator.queuedResources())).toEqual(["pretrain"]);
+    expect(project.resources().filter(({ urn }) => urn.endsWith("::train"))).toEqual([]);
 });

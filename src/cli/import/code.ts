@@ -1,15 +1,10 @@
 /** Writes an adoption as TypeScript. Whatever users put into a request stays text. */
 import camelCase from "lodash/camelCase";
 import { isObject } from "../../schema/json";
+import { oneLine } from "../status/output";
 import type { Adoption } from "./adoption";
 
 export const INDENT = "    ";
-
-/** These would end a comment, act on a terminal, or reorder the text that a reader sees. */
-const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
-
-export const escaped = (text: string): string =>
-    text.replace(UNPRINTABLE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 function keyOf(key: string): string {
     // Written plainly, even in quotes, it would set the object's prototype.
@@ -27,7 +22,7 @@ function literal(value: unknown, indent = ""): string {
         const items = value.map((item) => literal(item, inner));
         return `[${value.some(isObject) ? block(items, indent) : items.join(", ")}]`;
     }
-    if (!isObject(value)) return escaped(JSON.stringify(value));
+    if (!isObject(value)) return oneLine(JSON.stringify(value));
     const entries = Object.entries(value).map(([key, item]) => `${keyOf(key)}: ${literal(item, inner)}`);
     return entries.length > 0 ? `{${block(entries, indent)}}` : "{}";
 }
@@ -39,7 +34,7 @@ export const toTypeScript = ({ id, args, notes }: Adoption): string =>
     [
         'import * as tpu from "pulumi-tpu";',
         "",
-        ...notes.map((note) => `// ${escaped(note)}`),
+        ...notes.map((note) => `// ${oneLine(note)}`),
         `const ${variableFor(id)} = new tpu.QueuedResource(${literal(id)}, ${literal(args)});`,
         "",
     ].join("\n");

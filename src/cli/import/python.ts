@@ -1,8 +1,10 @@
 /** Writes an adoption as Python. Whatever users put into a request stays text. */
 import { isObject } from "../../schema/json";
-import { MAP_KEYS, PYTHON, snakeCase } from "../../schema/spelling";
+import { MAP_KEYS } from "../../schema/generated/names";
+import { PYTHON, snakeCase } from "../../schema/spelling";
 import type { Adoption } from "./adoption";
-import { block, escaped, INDENT, variableFor } from "./code";
+import { oneLine } from "../status/output";
+import { block, INDENT, variableFor } from "./code";
 
 /** `name` is the argument that holds the value. A string or a number is the same in JSON and in Python. */
 function literal(value: unknown, name = "", indent = INDENT): string {
@@ -12,9 +14,9 @@ function literal(value: unknown, name = "", indent = INDENT): string {
         const items = value.map((item) => literal(item, name, inner));
         return `[${value.some(isObject) ? block(items, indent) : items.join(", ")}]`;
     }
-    if (!isObject(value)) return escaped(JSON.stringify(value));
+    if (!isObject(value)) return oneLine(JSON.stringify(value));
     const entries = Object.entries(value).map(
-        ([key, item]) => `${literal(MAP_KEYS.has(name) ? key : snakeCase(key))}: ${literal(item, key, inner)}`,
+        ([key, item]) => `${literal(MAP_KEYS.includes(name) ? key : snakeCase(key))}: ${literal(item, key, inner)}`,
     );
     return entries.length > 0 ? `{${block(entries, indent)}}` : "{}";
 }
@@ -24,7 +26,7 @@ export function toPython({ id, args, notes }: Adoption): string {
     return [
         "import pulumi_tpu as tpu",
         "",
-        ...notes.map((note) => `# ${escaped(PYTHON.message(note))}`),
+        ...notes.map((note) => `# ${oneLine(PYTHON.message(note))}`),
         `${snakeCase(variableFor(id))} = tpu.QueuedResource(${block([literal(id), ...given], "")})`,
         "",
     ].join("\n");

@@ -5,7 +5,8 @@ import stringWidth from "string-width";
 /** Control characters, and those that break a line or reorder it. */
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
-const oneLine = (text: string): string =>
+/** Writes as escapes the characters that would act on a terminal, or end a comment in printed code. */
+export const oneLine = (text: string): string =>
     text.replace(UNPRINTABLE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 export const printable = (text: string): string => text.split("\n").map(oneLine).join("\n");
