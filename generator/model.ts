@@ -1,7 +1,8 @@
 /** Turns a zod schema into a plain model. This is the only part of the generator that knows zod. */
 import upperFirst from "lodash/upperFirst";
 import { z } from "zod";
-import type { Change, Path } from "../src/schema/fields";
+import type { Change } from "../src/schema/change";
+import type { Path } from "../src/schema/fields";
 import { abouts } from "../src/schema/shapes";
 import type { About } from "../src/schema/shapes";
 

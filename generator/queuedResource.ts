@@ -1,6 +1,7 @@
 /** What is generated for `QueuedResource`. */
 import { argsSchema, terms } from "../src/schema/argsSchema";
-import type { Change, Path } from "../src/schema/fields";
+import type { Change } from "../src/schema/change";
+import type { Path } from "../src/schema/fields";
 import { outputSchema } from "../src/schema/outputSchema";
 import { argumentTable, outputTable } from "./markdown";
 import { fieldsIn, modelOf, objectIn } from "./model";
@@ -49,7 +50,7 @@ const outputTypeNames = [...new Set(outputs.fields.flatMap(({ type }) => objectI
 
 export const files = {
     "src/schema/generated/fields.ts": [
-        'import type { Change } from "../fields";',
+        'import type { Change } from "../change";',
         constant(
             "What a change does, by path in a node.",
             "NODE_RULES",

@@ -1,5 +1,5 @@
 export type { NodeStatus, RequestError, RequestStatus, Worker } from "./schema/outputs";
-export * from "./resources/args";
+export * from "./resources/generated/args";
 export * from "./resources/getQueuedResource";
 export * from "./resources/inputTypes";
 export { QueuedResource } from "./resources/queuedResource";

@@ -4,7 +4,6 @@ import { Service } from "./service";
 import { Emulator } from "./types";
 
 export { defaultAcceleratorTypes, defaultRuntimeVersions } from "./api/accelerators";
-export { projectNumber } from "./api/names";
 export { createEmulator } from "./core";
 export { errors } from "./errors";
 export * from "./options";

@@ -1,12 +1,10 @@
 /** What a change of each input does. The user's program loads this file too, so it must not load zod. */
+import type { Change } from "./change";
 import { NODE_RULES, REQUEST_RULES } from "./generated/fields";
 
 export * from "./generated/fields";
 
 export type Path = (string | number)[];
-
-/** `"setting"` never touches the request: it steers the provider, or applies to the next submission. */
-export type Change = "replace" | "update" | "setting";
 
 export interface Rule {
     change: Change;

@@ -1,6 +1,6 @@
 /** Objects and fields, as every part of the schema builds them. */
 import { z } from "zod";
-import type { Change } from "./fields";
+import type { Change } from "./change";
 import { unknownKeyHint } from "./hints";
 import { isObject } from "./json";
 

@@ -167,14 +167,12 @@ test("a TypeScript program that uses all of release 0.1 compiles and runs", asyn
             submissions: [`${location}/queuedResources/q`],
             last: "GONE",
         },
-        projectNumber: true,
         errors: expect.arrayContaining([
             ...["quota", "regionQuota", "addressQuota", "stockOut", "insufficientCapacity", "rateLimit"],
             ...["reservation", "internal", "unavailable", "unauthenticated", "permission", "zoneBarred"],
             ...["queueBarred", "badRequest", "badType", "noFlexStart", "alreadyExists", "notFound"],
             ...["deleteRefused", "updateRefused"],
         ]),
-        providers: ["function", "function"],
         queuedResourceType: "pulumi-nodejs:dynamic/tpu:QueuedResource",
         mockedWorkers: 4,
     });

@@ -1,4 +1,5 @@
-import { defaultAcceleratorTypes, Operation, projectNumber, QueuedResource } from "../../src/emulator";
+import { defaultAcceleratorTypes, Operation, QueuedResource } from "../../src/emulator";
+import { projectNumber } from "../../src/emulator/api/names";
 import { body, NODE, PARENT, refusal, setUp, slices } from "./fixture";
 
 const KIB = 1024;

@@ -1,4 +1,4 @@
-import { projectNumber } from "../../src/emulator";
+import { projectNumber } from "../../src/emulator/api/names";
 import { refusal, setUp, slices } from "./fixture";
 
 test.each([

@@ -1,9 +1,11 @@
 // Every field of the schema reaches Google. The cases come from the schema, so a new field needs no edit here.
 import get from "lodash/get";
 import merge from "lodash/merge";
+import omit from "lodash/omit";
 import set from "lodash/set";
 import { fieldsIn, objectIn } from "../../generator/model";
 import { args as model } from "../../generator/queuedResource";
+import { CLAIM_LABEL, STACK_LABEL } from "../../src/schema/contract";
 import { TERM_KEYS } from "../../src/schema/fields";
 import { leafArguments } from "../support/schemaPaths";
 import { NODE, Stack, tpu, useFakeClock } from "../support/simulation";
@@ -91,7 +93,8 @@ test.each(cases)("$name is sent as $value", async ({ path, value }) => {
     const [, project, , zone] = create.name.split("/");
     const queuedResourceId = stack.emulator.submissions()[0]?.name.split("/").at(-1);
     const sent = get({ project, zone, queuedResourceId, body: create.body }, wirePath(path));
-    // A short name may have become a full path, and the labels gain the claim's.
-    const found = typeof value === "string" && sent?.endsWith(`/${value}`) ? value : sent;
-    expect({ found }).toMatchObject({ found: value });
+    // A short name may have become a full path, and the labels gain the library's own.
+    const isFullPath = typeof value === "string" && sent?.endsWith(`/${value}`);
+    const found = path.at(-1) === "labels" ? omit(sent, CLAIM_LABEL, STACK_LABEL) : sent;
+    expect(isFullPath ? value : found).toEqual(value);
 });

@@ -30,10 +30,8 @@ export const NODE = { acceleratorType: "v6e-8", runtimeVersion: "v2-alpha-tpuv6e
 export const declare = (name, args = {}, opts = "{}") =>
     `new tpu.QueuedResource("${name}", ${JSON.stringify({ zone: "us-east5-b", spot: true, node: NODE, ...args })}, ${opts});\n`;
 
-/** A test of a feature that the engine has from `version` on. On an older engine, a line says that it is passed over. */
+/** A test of a feature that the engine has from `version` on. On an older engine, it counts as skipped. */
 export function testFrom(version, name, body) {
-    const engine = engineVersion();
-    const hasFeature = engine.localeCompare(version, "en", { numeric: true }) >= 0;
-    if (hasFeature) return test(name, body);
-    process.stderr.write(`Passed over on Pulumi ${engine}, as it needs ${version}: ${name}\n`);
+    const hasFeature = engineVersion().localeCompare(version, "en", { numeric: true }) >= 0;
+    (hasFeature ? test : test.skip)(`${name} (from Pulumi ${version})`, body);
 }

@@ -12,7 +12,7 @@ import type { NodeFields } from "../../client/types";
 import { CLAIM_LABEL, STACK_LABEL } from "../../schema/contract";
 import type { Props } from "../../schema/contract";
 import { NODE_RULES } from "../../schema/fields";
-import type { Change } from "../../schema/fields";
+import type { Change } from "../../schema/change";
 import { isEmpty } from "../../schema/shapes";
 import { isObject } from "../../schema/json";
 

@@ -1,6 +1,6 @@
 // Generated from src/schema by `npm run generate`. Do not edit.
 
-import type { Change } from "../fields";
+import type { Change } from "../change";
 
 /** What a change does, by path in a node. */
 export const NODE_RULES: Record<string, Change> = {
