@@ -41,7 +41,6 @@ beforeEach(async () => {
         tokenCalls.push({ url: request.url, authorization: request.headers.authorization, body: await text(request) });
         const status = outages.shift() ?? 200;
         if (status === "cut") {
-            response.writeHead(200, { "content-length": 100 });
             return void response.write("{", () => response.destroy());
         }
         if (status === "hang") return void response.on("close", () => hungUp++);
@@ -231,7 +230,10 @@ describe.each([
     test("has an outage if its reply breaks off", async () => {
         outages = Array(10).fill("cut");
 
-        expect((await failureFrom(fetchToken())).kind).toBe("unavailable");
+        expect(await failureFrom(fetchToken())).toMatchObject({
+            kind: "unavailable",
+            message: expect.stringContaining("Premature close"),
+        });
     });
 
     test.each([
