@@ -9,7 +9,7 @@ import type { ProgramFacts, Props } from "../schema/contract";
 import { isKnown } from "../schema/json";
 import { scrubber, secretScrubber } from "../schema/secrets";
 import { queueLimitMs } from "./request/plan/settings";
-import { openStack, type Stack, type StackExport } from "./request/state/stack";
+import { openStack, type StackFacts, type StackExport } from "./request/state/stack";
 import { programOf, type State } from "./request/state/state";
 
 /** A very short limit is meant for the queue, and must leave a step the time for its first calls. */
@@ -36,7 +36,9 @@ export interface Context extends Pick<Host, "config" | "stop"> {
     program: ProgramFacts;
     /** The states that this run of Pulumi has shown or been given, by the id of the claim that each has now. */
     states: Map<string, State>;
-    readStack(): Promise<Stack | undefined>;
+    /** Those of them that this run has deleted. No killed replacement can have come after such a state. */
+    deleted: Set<State>;
+    readStack(): Promise<StackFacts | undefined>;
     /** What a zone offers, looked up once in a run. Undefined if the look-up fails. */
     offered(...list: Parameters<TpuApi["listOffered"]>): Promise<string[] | undefined>;
     status(text: string): void;
@@ -52,6 +54,7 @@ export interface Context extends Pick<Host, "config" | "stop"> {
 export function contextsFor(host: Host): (...sources: Props[]) => Context {
     const { config, stop } = host;
     const states = new Map<string, State>();
+    const deleted = new Set<State>();
     const said = new Set<string>();
     const clientFor = memoize((identity: string) => {
         const api = new TpuApi(host.connect(JSON.parse(identity) as Identity), config).limited({ signal: stop });
@@ -71,7 +74,7 @@ export function contextsFor(host: Host): (...sources: Props[]) => Context {
         const limitMs = queueLimitMs(program);
         const mask = (text: string): string => secretScrubber(...sources)(text);
         return {
-            ...{ config, stop, program, states, offered, mask },
+            ...{ config, stop, program, states, deleted, offered, mask },
             api: limitMs ? api.limited({ deadlineMs: Date.now() + Math.max(limitMs, LEAST_STEP_MS) }) : api,
             scrub: (text) => scrubber(...sources)(text),
             readStack: () => host.readStack(program).then((exported) => exported && openStack(exported)),

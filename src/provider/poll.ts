@@ -1,8 +1,7 @@
-/** The one wait loop, and its reports. */
-import prettyMs from "pretty-ms";
+/** The pace of every wait, and its reports. */
 import { isTransient } from "../client/failure";
 import { pause } from "../client/limits";
-import { joined } from "./request/messages";
+import { formatWait } from "./request/messages";
 import type { Context } from "./context";
 
 /**
@@ -20,18 +19,31 @@ export interface Verdict {
     deadlineMs: number;
 }
 
-export type Ending = "done" | "timeout" | "stopped";
+export type WaitResult = "done" | "timeout" | "stopped";
+
+/** When a wait that began at `startMs` looks again. */
+export function nextLookMs(nowMs: number, startMs: number, slowestMs: number, pollScale: number): number {
+    const fits = (ms: number): boolean => ms <= slowestMs && ms * pollScale * 2 <= nowMs - startMs;
+    const intervalMs = (INTERVALS_MS.findLast(fits) ?? INTERVALS_MS[0]) * pollScale;
+    // A timer may fire a little early, which must not count as a round of its own.
+    return (Math.floor(nowMs / intervalMs + 0.1) + 1) * intervalMs;
+}
+
+/** Limits each call of a round to one attempt, and to the wait's deadline. The next round is the retry. */
+export const forOneRound = <T extends Pick<Context, "api">>(context: T, deadlineMs: number): T => ({
+    ...context,
+    api: context.api.limited({ attempts: 1, deadlineMs: Math.max(deadlineMs, Date.now() + LAST_ROUND_MS) }),
+});
 
 /** Takes rounds until the verdict is done. An outage ends nothing: the next round is the retry. */
 export async function poll(
     context: Context,
     round: (context: Context) => Promise<void>,
     verdict: () => Verdict,
-): Promise<Ending> {
+): Promise<WaitResult> {
     const startMs = Date.now();
     for (;;) {
-        const limits = { attempts: 1, deadlineMs: Math.max(verdict().deadlineMs, Date.now() + LAST_ROUND_MS) };
-        const outage = await round({ ...context, api: context.api.limited(limits) }).catch((error: unknown) => {
+        const outage = await round(forOneRound(context, verdict().deadlineMs)).catch((error: unknown) => {
             if (!isTransient(error) || !error.status) throw error;
             return error;
         });
@@ -41,17 +53,12 @@ export async function poll(
         if (context.stop.aborted) return "stopped";
         if (now >= deadlineMs) return "timeout";
         if (outage) context.status(`Trying again after ${context.scrub(outage.message)}`);
-        const { pollScale } = context.config;
-        const fits = (ms: number): boolean => ms <= slowestMs && ms * pollScale * 2 <= now - startMs;
-        const intervalMs = (INTERVALS_MS.findLast(fits) ?? INTERVALS_MS[0]) * pollScale;
-        // A timer may fire a little early, which must not count as a round of its own.
-        const next = (Math.floor(now / intervalMs + 0.1) + 1) * intervalMs;
-        await pause(Math.min(next, deadlineMs) - now, context.stop).catch(() => undefined);
+        const atMs = nextLookMs(now, startMs, slowestMs, context.config.pollScale);
+        await pause(Math.min(atMs, deadlineMs) - now, context.stop).catch(() => undefined);
     }
 }
 
-export const formatWait = (ms: number): string =>
-    ms < 1000 ? "0s" : prettyMs(ms, { secondsDecimalDigits: 0, unitCount: 2 });
+export { formatWait };
 
 /** Reports each change at once, and the time waited now and then: seldom in CI, where every report is a line. */
 export function progressReporter(context: Context): (text: string) => void {
@@ -64,11 +71,4 @@ export function progressReporter(context: Context): (text: string) => void {
         last = { text, atMs: Date.now() };
         context.status(`${text} (waited ${formatWait(last.atMs - startMs)})`);
     };
-}
-
-/** Waits for all, so that none is still at work when the step ends, then reports every failure. */
-export async function allOrFail(tasks: Promise<unknown>[]): Promise<void> {
-    const results = await Promise.allSettled(tasks);
-    const errors = results.flatMap((result) => (result.status === "rejected" ? [result.reason as Error] : []));
-    if (errors[0]) throw errors.length > 1 ? joined(...errors) : errors[0];
 }

@@ -230,7 +230,7 @@ export const argsSchema = object({
         doc: 'Whether to `"keep"` or `"cancel"` a request whose wait runs out.',
         detail:
             "A kept request holds its place, and the next `pulumi up` goes on waiting. The wait's limit is " +
-            "`customTimeouts.create`; without that option, the end of `queueingPolicy`, or 24 h.",
+            "`customTimeouts.create`; without that option, the end of `queueingPolicy`, if that has one.",
         change: "setting",
         defaultText: '`"keep"`, but `"cancel"` with `zones` or `fallbacks`',
     }),
@@ -239,6 +239,14 @@ export const argsSchema = object({
         detail: "A preemption is such an end. A kept request stays in the stack as it is, so a finished job is not bought again.",
         change: "setting",
         defaultText: '`"replace"`, but `"keep"` with `runDuration`, unless Google ends the run before its time',
+    }),
+    onQuota: field(z.enum(["fail", "wait"]), {
+        doc: 'Whether to `"fail"` or `"wait"` when Google refuses the request because its quota is in use.',
+        detail:
+            '`"wait"` needs `waitFor: "accepted"`. The resource then has the state WAITING_FOR_QUOTA, and each `pulumi up` ' +
+            "submits the request again. A quota whose limit could never hold the request still fails.",
+        change: "setting",
+        default: "fail",
     }),
     adopt: flag(
         "Takes over the request named by `queuedResourceId`.",
@@ -253,8 +261,9 @@ export const argsSchema = object({
         defaultText: "`gcp:impersonateServiceAccount`, then GOOGLE_IMPERSONATE_SERVICE_ACCOUNT",
     }),
     skipPreflight: flag(
-        "Skips the look-up of type and runtime.",
+        "Skips the look-up of type and runtime, and lets a doubtful replace go ahead.",
         "setting",
-        "Otherwise an accelerator type that the zone does not list warns at preview, and stops the replace of a live request.",
+        "Otherwise a live request is not replaced for a new type or runtime that the zone does not list, or that cannot " +
+            "be looked up, nor for a new argument that the preview warns cannot work.",
     ),
 });

@@ -114,6 +114,11 @@ function requestFaults(args: Props): Fault[] {
             ["waitFor"],
             `"accepted" cannot go with \`${race}\`: nothing would cancel the other requests after a grant. Take out \`waitFor\` or \`${race}\`.`,
         ),
+        ...faultIf(
+            args.onQuota === "wait" && args.waitFor !== "accepted" && isKnown(args.waitFor),
+            ["onQuota"],
+            '"wait" needs `waitFor: "accepted"`, as `up` would otherwise hold the stack while it waits for quota. Set that, or take out `onQuota`.',
+        ),
         ...faultIf(adopts && lacksId, ["adopt"], "needs `queuedResourceId`, the id of the request to take over."),
         ...faultIf(
             adopts && race,

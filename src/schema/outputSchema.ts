@@ -39,7 +39,7 @@ export const outputSchema = z.object({
         'The kind of capacity: "on-demand", "spot", "best-effort", "guaranteed", "reserved" or "flex-start".',
     ),
     state: about(text, {
-        doc: "Google's state at the last read, or DELETED if there is no request.",
+        doc: "Google's state at the last read, or DELETED or WAITING_FOR_QUOTA if there is no request.",
         detail: "`up`, `refresh` and a look-up each read the state, such as ACTIVE. Google may add states.",
     }),
     stateInitiator: about(text.optional(), "Who suspended the request: USER or SERVICE."),

@@ -42,7 +42,12 @@ test("state-1.json opens: the ACTIVE request is untouched, the queued one resume
     expect(output).toMatch(/~ 1 updated\s+\+-1 replaced\s+2 changes\. 5 unchanged/);
     expect(emulator.submissions().slice(3)).toMatchObject([{ name: expect.stringMatching(/failed$/) }]);
     // A new state format needs fixtures of its own, from `test/checks/save-state.js`.
-    expect(project.tpus().map(({ __version }) => __version)).toEqual([1, 1, 1]);
+    expect(
+        project
+            .tpus()
+            .map(({ __version }) => __version)
+            .sort(),
+    ).toEqual([1, 3, 3]);
 
     await project.ok(DESTROY);
     expect(states()).toEqual([]);

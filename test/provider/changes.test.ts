@@ -16,7 +16,7 @@ async function running(args = {}, emulatorOptions = {}, options = {}) {
 describe("an edit", () => {
     test.each([
         ["node.acceleratorType", node({ acceleratorType: "v6e-16" })],
-        ["node.runtimeVersion", node({ runtimeVersion: "other" })],
+        ["node.runtimeVersion", node({ runtimeVersion: "v2-alpha-tpuv5" })],
         ["node.networkConfig.network", node({ networkConfig: { network: "other" } })],
         ["node.networkConfigs", node({ networkConfigs: [{ network: "a" }] })],
         ["node.serviceAccount.scope", node({ serviceAccount: { scope: ["a"] } })],
@@ -188,6 +188,14 @@ describe("a replace that could not succeed", () => {
             {},
             "its end has passed",
         ],
+        ["an unlisted runtime", node({ runtimeVersion: "v2-alpha-tpuv6" }), {}, 'does not list "v2-alpha-tpuv6"'],
+        [
+            "a mistyped acceleratorConfig.type",
+            node({ acceleratorType: undefined, acceleratorConfig: { type: "v6", topology: "2x4" } }),
+            {},
+            "set `skipPreflight: true`",
+        ],
+        ["an argument that cannot work", node({ schedulingConfig: { spot: true } }), {}, "is known to break"],
         ["a name that is taken", { queuedResourceId: "theirs" }, {}, '"theirs" in us-east5-b already exists'],
         ["a zone that is barred", { zone: "us-west4-a" }, {}, "Could not read the requests of"],
     ])("for %s is refused before the delete", async (_, edit, options, want) => {
@@ -200,17 +208,37 @@ describe("a replace that could not succeed", () => {
 
     test.each([
         ["skipPreflight is set", { skipPreflight: true }, () => {}],
-        [
-            "the look-up fails",
-            {},
-            (emulator) => emulator.inject({ method: ["ListAcceleratorTypes", "ListRuntimeVersions"], times: Infinity }),
-        ],
         ["the TPU is dead", {}, (emulator) => emulator.preempt("q")],
     ])("goes ahead when %s", async (_, args, arrange) => {
         const stack = await running();
         arrange(stack.emulator);
 
         const run = await stack.preview(q({ ...node({ acceleratorType: "v6e-7" }), ...args }));
+
+        expect([run.error, run.steps.train]).toEqual(["", "replace"]);
+    });
+
+    test.each([
+        { edit: node({ acceleratorType: "v6e-16" }), error: "could not be looked up", deletes: 0 },
+        { edit: node({ runtimeVersion: "v2-alpha-tpuv5" }), error: "could not be looked up", deletes: 0 },
+        { edit: { spot: false }, error: /^$/, deletes: 1 },
+    ])("makes $deletes deletes for $edit when the look-up fails", async ({ edit, error, deletes }) => {
+        const stack = await running();
+        stack.emulator.inject({ method: ["ListAcceleratorTypes", "ListRuntimeVersions"], times: Infinity });
+
+        const run = await stack.up(q(edit));
+
+        expect([run.error, stack.count("DeleteQueuedResource")]).toEqual([expect.stringMatching(error), deletes]);
+    });
+
+    test.each([
+        { how: "another edit", edit: { spot: false }, options: {} },
+        { how: "--replace", edit: {}, options: { replace: ["train"] } },
+    ])("goes ahead for $how of a TPU that already runs an unlisted runtime", async ({ edit, options }) => {
+        const unlisted = node({ runtimeVersion: "private-image" });
+        const stack = await running(unlisted);
+
+        const run = await stack.up(q({ ...unlisted, ...edit }), options);
 
         expect([run.error, run.steps.train]).toEqual(["", "replace"]);
     });
@@ -340,6 +368,49 @@ describe("an update in place", () => {
     });
 });
 
+test.each([
+    { when: "up", options: {} },
+    { when: "up --refresh", options: { refresh: true } },
+])("what the program has taken out does not come back with a repaired slice, at $when", async ({ options }) => {
+    const slices = { multiNodeParams: { nodeCount: 2 } };
+    const before = { metadata: { "ssh-keys": "ada:key" }, tags: ["open"], networkConfig: { enableExternalIps: true } };
+    const stack = await running({ ...slices, ...node(before) }, { behaviour: { updateSurvivesRepair: false } });
+    await stack.up(q(slices));
+    stack.emulator.preempt("q", { slice: 1 });
+    jest.advanceTimersByTime(MINUTE);
+
+    await stack.up(q(slices), options);
+
+    const held = stack.emulator
+        .nodes()
+        .map(({ metadata, tags = [], networkConfig }) => [
+            metadata?.["ssh-keys"],
+            tags,
+            !!networkConfig.enableExternalIps,
+        ]);
+    expect(held).toEqual(Array(2).fill([undefined, [], false]));
+});
+
+describe("a startup script with a byte order mark and CRLF line ends", () => {
+    const saved = "\uFEFF#!/bin/sh\r\nls\r\n";
+    const args = node({ metadata: { "startup-script": saved, other: saved } });
+
+    test("is sent clean, and other metadata as it is", async () => {
+        const stack = await running(args);
+
+        expect(stack.emulator.nodes()[0].metadata).toEqual({ "startup-script": "#!/bin/sh\nls\n", other: saved });
+    });
+
+    test("is no change on a node that got it as it was saved", async () => {
+        const stack = await running(args);
+        stack.emulator.editNode("q", (live) => (live.metadata["startup-script"] = saved));
+
+        const run = await stack.up(q(args), { refresh: true });
+
+        expect([run.steps.train, stack.outputs().node]).toEqual(["same", args.node]);
+    });
+});
+
 describe("drift", () => {
     const declared = {
         labels: { a: "1" },
@@ -369,6 +440,20 @@ describe("drift", () => {
         const modeless = (nodes) =>
             JSON.parse(JSON.stringify(nodes, (key, value) => (value === "READ_WRITE" ? undefined : value)));
         expect(modeless(stack.emulator.nodes())).toEqual(modeless(before));
+    });
+
+    test("in metadata is a secret in the inputs and the outputs, and is undone by up", async () => {
+        const args = node({ metadata: { "startup-script": "train" } });
+        const stack = await running(args);
+        stack.emulator.editNode("q", (live) => (live.metadata["startup-script"] = "TOKEN=hunter2 train"));
+
+        await stack.refresh();
+
+        const { inputs, outputs } = stack.state.queuedResource.train;
+        const secret = { "4dabf18193072939515e22adb298388d": expect.any(String), value: "TOKEN=hunter2 train" };
+        expect([inputs.node.metadata, outputs.node.metadata]).toEqual(Array(2).fill({ "startup-script": secret }));
+        await stack.up(q(args));
+        expect(stack.emulator.nodes()[0].metadata).toEqual({ "startup-script": "train" });
     });
 
     test("in a secret stays secret in the refreshed inputs", async () => {

@@ -209,7 +209,6 @@ test.each([[["project"]], [["zone"]], [["queuedResourceId"]], [["zones", 1]], [[
 
 test.each([
     [node({ schedulingConfig: { spot: true } }), "node.schedulingConfig is known to break queued requests."],
-    [node({ metadata: { "startup-script": "#!/bin/sh\r\nls\r\n" } }), "has CRLF line ends"],
     [
         node({ acceleratorType: "v5litepod-4", runtimeVersion: "tpu-vm-base" }),
         'shows no accelerator. Use "v2-alpha-tpuv5-lite".',

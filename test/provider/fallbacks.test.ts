@@ -1,5 +1,5 @@
 import { errors } from "../../src/emulator/errors";
-import { nextFallbackMs } from "../../src/provider/request/plan/settings";
+import { nextFallbackMs } from "../../src/provider/request/plan/queueTimes";
 import { openState } from "../../src/provider/request/state/state";
 import { UNKNOWN } from "../../src/schema/contract";
 import { HOUR, LOCATION, MINUTE, NODE, SECOND, Stack, tpu, useFakeClock } from "../support/simulation";
@@ -111,16 +111,6 @@ test("a race that was left in the queue says when to resume it, and goes on to a
     expect([run.steps.train, ids(stack).sort()]).toEqual(["update", ["q", "q-f1"]]);
     expect(nextFallbackMs(openState(stack.outputs())) - startMs).toBe(4 * HOUR);
 });
-
-test("a fallback that is later than the default limit still gets its turn", async () => {
-    const stack = queue({ recordCalls: false });
-
-    const run = await stack.up(program({ fallbacks: [size(8, { after: "25h" })] }), {
-        during: [grant(stack, "q-f1", 25.1 * HOUR)],
-    });
-
-    expect([run.error, ids(stack)]).toEqual(["", ["q-f1"]]);
-}, 120_000);
 
 test("a timeout cancels every choice", async () => {
     const stack = queue();

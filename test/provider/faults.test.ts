@@ -255,6 +255,23 @@ describe("delete", () => {
         expect(run.tookMs).toBeLessThan(10 * SECOND);
     });
 
+    test.each([14, 4, 8].flatMap((code) => [1, 2, 3, 4, 16].map((slices) => ({ code, slices }))))(
+        "of $slices slices, which stalls once, ends while every third call fails with code $code",
+        async ({ code, slices }) => {
+            const stack = new Stack();
+            const multiNodeParams = slices > 1 ? { nodeCount: slices } : undefined;
+            await stack.up({ train: tpu({ queuedResourceId: "q", multiNodeParams }) });
+            stack.emulator.stallDelete("q", 1);
+            let calls = 0;
+            const error = code === 8 ? errors.rateLimit() : { code, message: "Try again." };
+            stack.onCall = () => ++calls % 3 === 0 && stack.emulator.inject({ error, times: 1 });
+
+            const run = await stack.destroy();
+
+            expect([run.error, stack.states(), run.tookMs < 30 * MINUTE]).toEqual(["", [], true]);
+        },
+    );
+
     test("does not take a 404 of the call for the request's end", async () => {
         const stack = await queued({});
         stack.emulator.inject({ method: "DeleteQueuedResource", error: errors.notFound("q") });

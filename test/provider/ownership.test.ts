@@ -1,5 +1,6 @@
 // Whose a request is: the stack keeps its own, lets none leak, and never writes to anyone else's.
 import { errors } from "../../src/emulator/errors";
+import { ownerByOutputs } from "../../src/provider/request/survey/ownership";
 import { held, LOCATION, MINUTE, NODE, SECOND, Stack, tpu, useFakeClock } from "../support/simulation";
 
 useFakeClock();
@@ -253,7 +254,7 @@ describe("where no label shows, a stranger who reuses the id keeps the request",
     });
 
     test("that it made just after the delete of our failed request, though destroy is run again", async () => {
-        const stack = new Stack({ autoGrant: false, behaviour: { echoLabels: false, echoCreateTime: "never" } });
+        const stack = new Stack({ autoGrant: false, behaviour: { echoLabels: false } });
         await stack.up(q({ waitFor: "accepted" }));
         stack.emulator.fail("q", errors.internal());
         const writes = watchWrites(stack);
@@ -279,6 +280,57 @@ describe("where no label shows, a stranger who reuses the id keeps the request",
 
         expect([writes(), stack.states().length]).toEqual([["DeleteQueuedResource"], 2]);
     });
+});
+
+describe("where a queued request with a chosen id shows neither labels nor times", () => {
+    const bare = (options) => new Stack({ behaviour: { echoLabels: false, echoCreateTime: "never" }, ...options });
+
+    test("up waits, and knows the TPU by its nodes' label", async () => {
+        const stack = bare();
+
+        expect([(await stack.up(q())).error, (await stack.destroy()).error, stack.states()]).toEqual(["", "", []]);
+    });
+
+    test("a timeout and a destroy name it, and leave it in the state", async () => {
+        const stack = bare({ autoGrant: false });
+
+        const runs = [
+            await stack.up(q({ onTimeout: "cancel" }, { customTimeouts: { create: "1m" } })),
+            await stack.destroy(),
+        ];
+
+        expect(runs.map(({ error }) => error)).toEqual(Array(2).fill(expect.stringContaining("may or may not be")));
+        expect([stack.count("DeleteQueuedResource"), stack.outputs().queuedResourceId]).toEqual([0, "q"]);
+    });
+});
+
+test("a killed replacement is known by its generated id, though no label shows and the pending create is cleared", async () => {
+    const stack = new Stack({ behaviour: { echoLabels: false, nodeShowsLabels: false } });
+    const program = { train: tpu({ fallbacks: [{ node: { acceleratorType: "v6e-4" } }] }) };
+    await stack.up(program);
+    stack.emulator.preempt(stack.outputs().name);
+    await stack.up(program, {
+        killAt: ({ method }, moment) => method === "createQueuedResource" && moment === "after",
+    });
+    stack.pendingCreates = [];
+
+    const run = await stack.up(program);
+
+    expect([run.error, stack.states(), stack.outputs().acceleratorType]).toEqual(["", ["ACTIVE"], "v6e-8"]);
+});
+
+test("the stored outputs alone tell our request from a later one of its name", async () => {
+    const stack = new Stack({ behaviour: { echoCreateTime: "never" } });
+    await stack.up(q());
+    const owner = () => {
+        const [request] = stack.emulator.queuedResources();
+        return ownerByOutputs(stack.outputs(), { name: request.name, request, nodes: stack.emulator.nodes() });
+    };
+    const before = owner();
+    stack.emulator.vanish("q");
+    await stack.createElsewhere("q");
+
+    expect([before, owner()]).toEqual(["ours", "stranger"]);
 });
 
 test("destroy deletes a moved TPU that a killed update has relabelled, when only the request shows labels", async () => {

@@ -131,7 +131,7 @@ const KINDS = [
             description: ' "Zoë" \\ $HOME\t😀 ',
             labels: { é: "" },
             tags: ["b", "a"],
-            metadata: { "startup-script": "\uFEFF#!/bin/sh\r\necho `id` ${x} %s\n", empty: "" },
+            metadata: { notes: "\uFEFF#!/bin/sh\r\necho `id` ${x} %s\n", empty: "" },
         }),
     ],
     [

@@ -9,19 +9,22 @@ const named = (name, args = {}) => ({
 });
 const NO_LABELS = { echoLabels: false, nodeShowsLabels: false };
 
-test.each(["granted", "never"])(
-    "a renamed resource keeps its new TPU when the old one is deleted, though no label shows and createTime shows %s",
-    async (echoCreateTime) => {
+test.each([
+    { echoCreateTime: "always", error: /^$/ },
+    { echoCreateTime: "granted", error: /"q" .* may or may not be the stack's/ },
+    { echoCreateTime: "never", error: /"q" .* may or may not be the stack's/ },
+])(
+    "a renamed resource's new TPU outlives the old resource, though no label shows and createTime shows $echoCreateTime",
+    async ({ echoCreateTime, error }) => {
         const stack = new Stack({ behaviour: { ...NO_LABELS, echoCreateTime, failedCreateLeavesRequest: true } });
-        const error = errors.stockOut("us-east5-b");
-        stack.emulator.inject({ method: "CreateQueuedResource", via: "operation", error, times: 1 });
+        stack.emulator.inject({ method: "CreateQueuedResource", via: "operation", error: errors.stockOut(), times: 1 });
         await stack.up(named("old"));
         stack.emulator.vanish(stack.outputs("old").name);
         jest.advanceTimersByTime(SECOND);
 
         const run = await stack.up(named("new"));
 
-        expect([run.error, run.steps.old, stack.states()]).toEqual(["", "delete", ["ACTIVE"]]);
+        expect([run.error, stack.states()]).toEqual([expect.stringMatching(error), ["ACTIVE"]]);
     },
 );
 

@@ -67,6 +67,16 @@ describe("a wait ends well", () => {
         expect([run.error, stack.outputs().state, stack.emulator.submissions().length]).toEqual(["", "ACTIVE", 1]);
     }, 120_000);
 
+    test("after more than a day, when no limit is set", async () => {
+        const stack = queue({ recordCalls: false });
+
+        const run = await stack.up(q({ onTimeout: "cancel" }), {
+            during: [[DAY + HOUR, () => stack.emulator.grant("q")]],
+        });
+
+        expect([run.error, stack.outputs().state]).toEqual(["", "ACTIVE"]);
+    }, 120_000);
+
     test("when its window opens more than a day ahead", async () => {
         const stack = new Stack({ recordCalls: false });
 
@@ -118,7 +128,6 @@ describe("a wait that runs out", () => {
             wantMs: 10 * MINUTE,
             wantText: "still WAITING_FOR_RESOURCES after 10m",
         },
-        { when: "no limit is set", options: {}, wantMs: DAY, wantText: "still WAITING_FOR_RESOURCES after 1d" },
     ])(
         "keeps its place when $when, and the next up carries on after a refresh too",
         async ({ options, wantMs, wantText }) => {

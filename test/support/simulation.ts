@@ -8,6 +8,7 @@ import { toHttp } from "../../src/client/calls";
 import { readConfig } from "../../src/client/config";
 import { fromHttp } from "../../src/client/http";
 import { createEmulator } from "../../src/emulator/core";
+import { contextsFor } from "../../src/provider/context";
 import { createProviders } from "../../src/provider/pulumi/dynamic";
 
 export const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
@@ -29,6 +30,9 @@ const TYPES = { claim: "pulumi-nodejs:dynamic/tpu:Claim", queuedResource: "pulum
 /** How `steps`, `target` and `providerCalls` name a resource. */
 const keyOf = (kind, name) => (kind === "claim" ? `${name} claim` : name);
 const wire = (value) => (value === undefined ? value : JSON.parse(JSON.stringify(value)));
+/** The engine hands a provider its secrets unwrapped. */
+const unwrapped = (args) =>
+    JSON.parse(JSON.stringify(args), (_, value) => (value?.["4dabf18193072939515e22adb298388d"] ? value.value : value));
 const never = new Promise(() => {});
 
 /** A program's entry: a spot v6e-8 in us-east5-b, unless `args` say otherwise. */
@@ -94,14 +98,15 @@ class Run {
             killHere("after");
             return this.killed ? never : fromHttp(wire(reply));
         };
-        this.providers = createProviders({
+        this.host = {
             config: readConfig(),
             connect: () => transport,
             log: (urn, level, text) => this.killed || this.logs.push({ urn, level, text }),
             flush: async () => {},
             stop: this.stop.signal,
             readStack: async () => (stack.unreadable ? undefined : stack.export(this.operations)),
-        });
+        };
+        this.providers = createProviders(this.host);
     }
 
     get stopped() {
@@ -130,7 +135,7 @@ class Run {
 
     /** Nothing that a provider answers after the kill is recorded. */
     async call(kind, name, method, ...args) {
-        const result = this.providers[kind][method](...wire(args));
+        const result = this.providers[kind][method](...unwrapped(args));
         await result.catch(() => {});
         if (!this.killed) this.providerCalls.push(`${method} ${keyOf(kind, name)}`);
         return this.killed ? never : wire(await result);
@@ -200,6 +205,11 @@ export class Stack {
 
     outputs(name = "train") {
         return this.state.queuedResource[name]?.outputs;
+    }
+
+    /** The context of a process outside Pulumi that takes a resource's steps. */
+    context(name = "train") {
+        return contextsFor(new Run(this, {}).host)(this.outputs(name));
     }
 
     states() {

@@ -12,7 +12,9 @@ import { ARGUMENT_KEYS, NODE_RULES } from "../../schema/fields";
 import { conflicts } from "../../schema/conflicts";
 import { argsSchema, faultsOf, formatFault, parseArgs } from "../../schema/schema";
 import { plain } from "../../schema/json";
-import { adoptionGaps, condition, isDead } from "../../provider/request/report/inspect";
+import { condition } from "../../provider/request/messages";
+import { adoptionGaps } from "../../provider/request/plan/immutables";
+import { isDead } from "../../provider/request/survey/readiness";
 import type { LiveRequest as Live } from "../../provider/request/report/inspect";
 import { immutablesOf, inPlaceOf, nodeArgument, pruned } from "./node";
 

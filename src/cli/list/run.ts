@@ -2,7 +2,8 @@ import groupBy from "lodash/groupBy";
 import sortBy from "lodash/sortBy";
 import sumBy from "lodash/sumBy";
 import { readConfig } from "../../client/config";
-import { describeProject, Inspector, type RequestSummary } from "../../provider/request/report/inspect";
+import { describeProject, type RequestSummary } from "../../provider/request/report/describe";
+import { Inspector } from "../../provider/request/report/inspect";
 import { printable, timeSince, toJson, toTable, type Columns } from "../status/output";
 import { projectOf, zoneOf } from "./scope";
 

@@ -1,7 +1,9 @@
 /** Pulumi's dynamic provider protocol. The engine's untyped JSON is opened here, and goes no further. */
+import get from "lodash/get";
+import set from "lodash/set";
 import type { Props } from "../../schema/contract";
 import type { Context, Host } from "../context";
-import type { Outcome } from "../request/step/acquire";
+import type { Outcome } from "../request/step/loop";
 import { check } from "../request/check/check";
 import { deleteClaim, diffClaim, recordClaim } from "../request/claim/steps";
 import { create } from "../request/create";
@@ -12,7 +14,7 @@ import { update } from "../request/update";
 import { saveAbridged } from "../request/state/abridged";
 import { newClaimId, secretNameFaults, withDefaultsKept } from "../request/claim/names";
 import { parentProviderFaults } from "../../schema/parentProvider";
-import { withSecretsWrapped } from "../../schema/secrets";
+import { asSecret, withSecretsWrapped } from "../../schema/secrets";
 import { claimOf, openInputs, openState, saveState, stamp } from "../request/state/state";
 import { commandProvider } from "./dynamicCommand";
 import { checkFailures, stepRunner, withPartialState, type Provider } from "./step";
@@ -53,7 +55,10 @@ export function createProviders(host: Host): Record<"queuedResource" | "claim" |
                 const found = await read(context, openState(olds));
                 if (!found) return {};
                 const inputs = found.drifted ? withSecretsWrapped(found.state.inputs.props) : undefined;
-                return { id, props: saveState(found.state, config), inputs };
+                const props = saveState(found.state, config);
+                // The engine keeps only those outputs secret that were secret before.
+                for (const path of found.newSecrets) set(props, path, asSecret(get(props, path)));
+                return { id, props, inputs };
             }),
         delete: (_, olds) => step([], olds, (context) => deleteRequests(context, openState(olds))),
     };

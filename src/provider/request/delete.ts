@@ -1,19 +1,20 @@
 import type { Context } from "../context";
-import { allOrFail } from "../poll";
-import { remove } from "./step/remove";
-import { evidenceOf } from "./survey/ownership";
+import { deleteLimitMs } from "./plan/settings";
+import { waiting, withPurpose, type Waiting } from "./state/begin";
 import type { State } from "./state/state";
+import { stepUntilDone } from "./step/loop";
+import { look } from "./step/step";
 
-/** When a resource asked for its requests, or adopted one. */
-const takenMs = ({ history }: State): number => Math.max(history.adoptedMs, history.queuedMs ?? 0);
+/** Takes steps from a state that wants no request, until none is left. */
+export async function deleteAll(given: Context, state: Waiting): Promise<void> {
+    const context = { ...given, api: given.api.limited({ deadlineMs: Date.now() + deleteLimitMs(given.program) }) };
+    const { failure } = await stepUntilDone(context, await look(context, state));
+    if (failure) throw failure;
+}
 
 export async function deleteRequests(context: Context, state: State): Promise<void> {
-    const { inputs, history, records } = state;
     // `--replace` skips the diff.
-    context.states.set(inputs.claim.id, state);
-    // A queued request cannot be relabelled, and may show no label, so only the stack shows that another resource has it.
-    const stack = history.ran || records.length === 0 ? undefined : await context.readStack();
-    const all = [...context.states.values(), ...(stack?.states ?? [])];
-    const evidence = { ...evidenceOf(state), outrankedBy: all.filter((other) => takenMs(other) > takenMs(state)) };
-    await allOrFail(records.map((record) => remove(context, record, evidence)));
+    context.states.set(state.inputs.claim.id, state);
+    context.deleted.add(state);
+    await deleteAll(context, withPurpose(waiting({ ...state, progress: undefined }, Date.now()), "delete"));
 }

@@ -1,15 +1,21 @@
 /** What users are told: what happened and to what, what is true now, what to do. */
+import prettyMs from "pretty-ms";
 import { ADVICE, Failure, failureOf, type FailureKind } from "../../client/failure";
 import { idOf, projectOf, zoneOf } from "../../client/names";
 import { stateOf } from "../../client/requests";
+import { quotaOf, toStatus, type Quota } from "../../client/status";
+import type { Status } from "../../client/types";
 import { workerCount, workersOf } from "../../client/workers";
+import type { Fault } from "./state/progress";
 import type { Owner } from "./survey/ownership";
 import { hasAddresses, isIn, isNodeUsable, phaseOf, runningSlices, type Observation } from "./survey/readiness";
-import { hasWindowClosed } from "./plan/settings";
+import { hasWindowClosed } from "./plan/queueTimes";
 
-type Scrub = (text: string) => string;
+export type Scrub = (text: string) => string;
 
-export const subject = (name: string): string => `Queued resource "${idOf(name)}" in ${zoneOf(name)}`;
+const idAndZone = (name: string): string => `"${idOf(name)}" in ${zoneOf(name)}`;
+
+export const subject = (name: string): string => `Queued resource ${idAndZone(name)}`;
 
 const where = (name: string): string => `${idOf(name)} --zone ${zoneOf(name)} --project ${projectOf(name)}`;
 export const deleteCommand = (name: string): string =>
@@ -22,10 +28,22 @@ export function explained(error: unknown, lead: string, scrub: Scrub): Failure {
 }
 
 export const couldNot = (verb: string, name: string, error: unknown, scrub: Scrub): Failure =>
-    explained(error, `Could not ${verb} q${subject(name).slice(1)}:`, scrub);
+    explained(error, `Could not ${verb} queued resource ${idAndZone(name)}:`, scrub);
 
-/** Another try may help with these. Of several zones, one with hope is enough. */
-const HOPEFUL: FailureKind[] = [
+export const unreadable = (location: string, error: unknown, scrub: Scrub): Failure =>
+    explained(error, `Could not read the requests of ${location}:`, scrub);
+
+export const failureFrom = ({ kind, message }: Fault): Failure => new Failure(kind, message);
+
+/** A failure of ours as data, with the quota that Google's own `status` names. */
+export const faultFrom = ({ kind, message }: Failure, status?: Partial<Status>): Fault => ({
+    kind,
+    message,
+    quota: kind === "quota" && status ? quotaOf(toStatus(status)) : undefined,
+});
+
+/** Another try may help with these. A race counts as retryable if any of its zones does. */
+const RETRYABLE: FailureKind[] = [
     "stopped",
     "timeout",
     "capacity",
@@ -43,7 +61,7 @@ const HOPEFUL: FailureKind[] = [
 export function joined(...parts: (Error | string | false)[]): Failure {
     const kinds = parts.flatMap((part) => (part instanceof Failure ? part.kind : []));
     const lines = parts.flatMap((part) => (part instanceof Error ? part.message : part || []));
-    return new Failure(HOPEFUL.find((kind) => kinds.includes(kind)) ?? kinds[0] ?? "other", lines.join("\n"));
+    return new Failure(RETRYABLE.find((kind) => kinds.includes(kind)) ?? kinds[0] ?? "other", lines.join("\n"));
 }
 
 /** A request's state in a few words. */
@@ -77,7 +95,7 @@ const CAUSES: Record<string, string> = {
     USER: " Someone deleted its node.",
 };
 
-export function died(seen: Observation, scrub: Scrub): Failure {
+export function died(seen: Observation, scrub: Scrub, nowMs: number): Failure {
     const { name, request } = seen;
     if (!request || isIn(seen, "deleting"))
         return new Failure("preempted", `${subject(name)} was deleted by someone else during the wait.`);
@@ -86,7 +104,7 @@ export function died(seen: Observation, scrub: Scrub): Failure {
     const failure = failureOf(error);
     // The code of an expired request is not documented, so the clock tells. And nothing here was out of reach.
     const isVague = ["unavailable", "other"].includes(failure.kind);
-    const guess = hasWindowClosed(request, Date.now()) ? "expired" : failure.kind === "other" ? "other" : "internal";
+    const guess = hasWindowClosed(request, nowMs) ? "expired" : failure.kind === "other" ? "other" : "internal";
     const { kind, advice } = isVague ? { kind: guess as FailureKind, advice: ADVICE[guess] } : failure;
     const text = `${subject(name)} FAILED with ${scrub(failure.message)}\n${advice}`;
     return new Failure(kind, text.trim() + slicesNote(seen));
@@ -106,6 +124,20 @@ export const NEXT_UP_WAITS =
 export const CANCELLED = 'The request has been cancelled, as `onTimeout` is "cancel". Run `pulumi up` to queue again.';
 export const OUTCOME_UNKNOWN =
     "The request may have arrived at Google. The next `pulumi up` or `pulumi destroy` looks for it.";
+
+export const NO_LONGER_FITS = "The TPU no longer fits the program. Run `pulumi up` again, which replaces it.";
+export const NEEDS_INPUTS =
+    "The state of a failed `pulumi up` was too large to hold the TPU's labels, metadata, tags and disks. Run `pulumi up`, which restores them.";
+
+export const formatWait = (ms: number): string =>
+    ms < 1000 ? "0s" : prettyMs(ms, { secondsDecimalDigits: 0, unitCount: 2 });
+
+export const waitsForQuota = (name: string, quota: Quota): string =>
+    `${subject(name)} is not submitted yet, as ${quota.name ? `the quota ${quota.name}` : "its quota"} is in use. ` +
+    "Each `pulumi up` tries again.";
+
+export const unpatched = (name: string, kind: "timeout" | "stopped"): Failure =>
+    new Failure(kind, `${subject(name)} has nodes that are not updated yet. Run \`pulumi up\` to go on.`);
 
 export const stillWaiting = (seen: Observation, waited: string): string =>
     `${subject(seen.name)} ${seen.request ? `is still ${condition(seen)} after` : "was not accepted within"} ${waited}.`;
@@ -151,7 +183,7 @@ export const untracked = (seen: Observation): Failure =>
 export const unproven = (name: string): Failure =>
     conflict(
         name,
-        "has an id that this stack has used, but shows no label, so it may or may not be the stack's. It was left alone. " +
+        "has an id that this stack has used, but shows neither a label nor a creation time that the stack knows, so it may or may not be the stack's. It was left alone. " +
             `If the request is the stack's, keep it with \`adopt: true\`, or run ${deleteCommand(name)}. ` +
             "If not, run `pulumi state delete --target-dependents` on its claim.",
     );

@@ -161,7 +161,7 @@ export interface QueuedResourceArgs {
     /**
      * Whether to `"keep"` or `"cancel"` a request whose wait runs out. A kept request holds its place, and the next
      * `pulumi up` goes on waiting. The wait's limit is `customTimeouts.create`; without that option, the end of
-     * `queueingPolicy`, or 24 h.
+     * `queueingPolicy`, if that has one.
      *
      * Changing it keeps the request and its place in the queue.
      *
@@ -177,6 +177,16 @@ export interface QueuedResourceArgs {
      * @default `"replace"`, but `"keep"` with `runDuration`, unless Google ends the run before its time
      */
     onEnded?: Optional<"replace" | "keep">;
+    /**
+     * Whether to `"fail"` or `"wait"` when Google refuses the request because its quota is in use. `"wait"` needs
+     * `waitFor: "accepted"`. The resource then has the state WAITING_FOR_QUOTA, and each `pulumi up` submits the
+     * request again. A quota whose limit could never hold the request still fails.
+     *
+     * Changing it keeps the request and its place in the queue.
+     *
+     * @default "fail"
+     */
+    onQuota?: Optional<"fail" | "wait">;
     /**
      * Takes over the request named by `queuedResourceId`. The request's immutable fields must match the arguments,
      * and fields that are left out stay as they are. From then on `pulumi destroy` deletes the request. `npx
@@ -196,8 +206,9 @@ export interface QueuedResourceArgs {
      */
     impersonateServiceAccount?: Optional<string>;
     /**
-     * Skips the look-up of type and runtime. Otherwise an accelerator type that the zone does not list warns at
-     * preview, and stops the replace of a live request.
+     * Skips the look-up of type and runtime, and lets a doubtful replace go ahead. Otherwise a live request is not
+     * replaced for a new type or runtime that the zone does not list, or that cannot be looked up, nor for a new
+     * argument that the preview warns cannot work.
      *
      * Changing it keeps the request and its place in the queue.
      *

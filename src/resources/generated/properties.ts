@@ -19,8 +19,8 @@ export abstract class QueuedResourceProperties extends TpuResource {
     /** The kind of capacity: "on-demand", "spot", "best-effort", "guaranteed", "reserved" or "flex-start". */
     declare readonly tier: pulumi.Output<string>;
     /**
-     * Google's state at the last read, or DELETED if there is no request. `up`, `refresh` and a look-up each read the
-     * state, such as ACTIVE. Google may add states.
+     * Google's state at the last read, or DELETED or WAITING_FOR_QUOTA if there is no request. `up`, `refresh` and a
+     * look-up each read the state, such as ACTIVE. Google may add states.
      */
     declare readonly state: pulumi.Output<string>;
     /** Who suspended the request: USER or SERVICE. */
@@ -70,6 +70,8 @@ export abstract class QueuedResourceProperties extends TpuResource {
     declare readonly onTimeout: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["onTimeout"]>>;
     /** The argument `onEnded`, as it was given. */
     declare readonly onEnded: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["onEnded"]>>;
+    /** The argument `onQuota`, as it was given. */
+    declare readonly onQuota: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["onQuota"]>>;
     /** The argument `adopt`, as it was given. */
     declare readonly adopt: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["adopt"]>>;
     /** The argument `impersonateServiceAccount`, as it was given. */

@@ -15,8 +15,8 @@ export interface RequestStatus {
     /** The kind of capacity: "on-demand", "spot", "best-effort", "guaranteed", "reserved" or "flex-start". */
     tier: string;
     /**
-     * Google's state at the last read, or DELETED if there is no request. `up`, `refresh` and a look-up each read the
-     * state, such as ACTIVE. Google may add states.
+     * Google's state at the last read, or DELETED or WAITING_FOR_QUOTA if there is no request. `up`, `refresh` and a
+     * look-up each read the state, such as ACTIVE. Google may add states.
      */
     state: string;
     /** Who suspended the request: USER or SERVICE. */

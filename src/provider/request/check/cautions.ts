@@ -21,19 +21,22 @@ function nodeCautions(node: NodeFields & { schedulingConfig?: object }): (string
         runtime &&
             GENERIC_RUNTIME.test(node.runtimeVersion ?? "") &&
             `node.runtimeVersion: with "${node.runtimeVersion}", a ${node.acceleratorType} boots but shows no accelerator. Use "${runtime}".`,
-        node.metadata?.["startup-script"]?.includes("\r\n") &&
-            'node.metadata["startup-script"] has CRLF line ends, which break the script on the TPU. The script is sent unchanged, so save it with LF line ends.',
         writable &&
             workerCount(node) > 1 &&
             'node.dataDisks: a TPU with several workers takes only disks with mode "READ_ONLY". Set that mode, or name one worker in `workerIds`.',
     ];
 }
 
-export function cautions({ body }: Plan): string[] {
-    const specs = specsOf(body);
+/** The warnings that say that a node cannot work as it is declared. */
+export const nodeWarnings = ({ body }: Plan): string[] =>
+    specsOf(body)
+        .flatMap(({ node = {} }) => nodeCautions(node))
+        .filter((caution) => typeof caution === "string");
+
+export function cautions(plan: Plan): string[] {
     return [
-        specs.length > 1 &&
+        specsOf(plan.body).length > 1 &&
             "tpu.nodeSpec has several entries. They are sent, but Google documents only one; for equal slices use `multiNodeParams`.",
-        ...specs.flatMap(({ node = {} }) => nodeCautions(node)),
+        ...nodeWarnings(plan),
     ].filter((caution) => typeof caution === "string");
 }

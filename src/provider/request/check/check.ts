@@ -10,14 +10,18 @@ import { argsSchema, argumentsOf, faultsOf, formatFault, MAX_ZONES, type Args } 
 import { whatIsKnown } from "../../../schema/unknowns";
 import { durationFault, durationMs } from "../../../schema/values";
 import type { Context } from "../../context";
-import { observe, observeState } from "../survey/observe";
+import { observe } from "../survey/observe";
 import { cautions } from "./cautions";
 import { adoptionFit } from "../plan/immutables";
 import { adoptionMismatch, CLOSED_WINDOW, subject, takingOver } from "../messages";
-import { evidenceOf, ownerOf } from "../survey/ownership";
+import { ownerOf } from "../survey/ownership";
 import { defaultsOf, plansFor, type Plan } from "../plan/plan";
+import { waiting } from "../state/begin";
+import { Edit } from "../plan/edit";
+import { leaderOf } from "../survey/finding";
+import { survey } from "../survey/survey";
 import { isDead } from "../survey/readiness";
-import { hasWindowClosed } from "../plan/settings";
+import { hasWindowClosed } from "../plan/queueTimes";
 import { claimOf, newHistory } from "../state/state";
 import { replaceRefusal, unlisted } from "./preflight";
 
@@ -42,7 +46,7 @@ function claimFaults(context: Context, args: Args, claim: ClaimFacts, plans: Pla
         if (!claim.locations.includes(locationOf(name))) return locationOf(name);
         return (args.queuedResourceId || choice) && !(name in claim.names) ? name : [];
     });
-    const fix = `With --target, name both: --target '**tpu:*::${nameIn(context.program.urn)}'. If a resource that it depends on has failed, mend that first.`;
+    const fix = `With --target, name both: --target '**tpu:**::${nameIn(context.program.urn)}'. If a resource that it depends on has failed, mend that first.`;
     return lacking.length > 0 ? [`The claim of this resource has not recorded ${lacking.join(", ")}. ${fix}`] : [];
 }
 
@@ -71,9 +75,15 @@ async function adoptionFaults(context: Context, args: Args, plan: Plan, claimId:
 
 /** `--replace` skips the diff, which guards every other replace. */
 async function forcedReplaceFaults(context: Context, args: Args, plans: Plan[], claim: ClaimFacts): Promise<string[]> {
-    const refusal = isKnown(claim) && (await replaceRefusal(context, args, plans));
-    const state = refusal && (await context.readStack())?.states.find(({ inputs }) => inputs.claim.id === claim.id);
-    return state && !isDead((await observeState(context, state, evidenceOf(state)))[0]) ? [refusal] : [];
+    // Reading the stack is slow, so that comes only once there is a doubt about the plans.
+    if (!isKnown(claim) || !(await replaceRefusal(context, args, plans))) return [];
+    const state = (await context.readStack())?.states.find(({ inputs }) => inputs.claim.id === claim.id);
+    if (!state) return [];
+    const [current] = new Edit(state, args, claim).plansOf(state.status.name);
+    const refusal = await replaceRefusal(context, args, plans, current);
+    if (!refusal) return [];
+    const found = await survey(context, waiting(state, Date.now()), { names: state.records.map(({ name }) => name) });
+    return found.findings.some(({ failure }) => failure) || !isDead(leaderOf(state, found)) ? [refusal] : [];
 }
 
 /** `olds` are the earlier inputs. There are none for a create, nor for the second check of a replace. */

@@ -8,9 +8,11 @@ import { specsOf } from "../../../client/requests";
 import type { Node, NodeFields } from "../../../client/types";
 import type { Props } from "../../../schema/contract";
 import type { Path } from "../../../schema/fields";
+import { startsWith } from "../../../schema/json";
 import { candidatesOf, sourceOf, specPaths } from "../../../schema/sources";
+import { programOf } from "../state/state";
 import { diskKey, diskMeaning, specIndexOf } from "./inPlace";
-import type { Plan } from "./plan";
+import { withCleanScripts, type Plan } from "./plan";
 
 /** Each declared entry that the node does not hold, with what it holds in its place. */
 function drifts(declared: NodeFields, live: Node, shown: string[]): [Path, unknown][] {
@@ -40,20 +42,33 @@ function drifts(declared: NodeFields, live: Node, shown: string[]): [Path, unkno
         .map(([path, , found, write = found]) => [path, write]);
 }
 
-export function withDrift(inputs: Props, plan: Plan, nodes: Node[], shown: string[]): Props {
+/** Nobody has looked at metadata that drifted, and it may hold a token, so it becomes a secret. */
+export function withDrift(
+    inputs: Props,
+    plan: Plan,
+    nodes: Node[],
+    shown: string[],
+): { props: Props; newSecrets: Path[] } {
     const drifted = cloneDeep(inputs);
+    const { secretPaths = [] } = programOf(inputs);
+    const newSecrets: Path[] = [];
     const candidate = candidatesOf(inputs).find(({ zone }) => zone === zoneOf(plan.name)) ?? {};
     const fallback = plan.choice ? ["fallbacks", plan.choice - 1] : undefined;
     for (const node of nodes) {
+        // An earlier release sent scripts as they were saved.
+        const live = { ...node, metadata: withCleanScripts(node.metadata) };
         const index = specIndexOf(plan, idOf(node.name));
-        for (const [field, value] of drifts(specsOf(plan.body)[index]?.node ?? {}, node, shown)) {
+        for (const [field, value] of drifts(specsOf(plan.body)[index]?.node ?? {}, live, shown)) {
             const { path } = sourceOf(inputs, specPaths(inputs)[index] ?? [], { ...candidate, fallback }, [
                 "node",
                 ...field,
             ]);
             if (value === undefined) unset(drifted, path);
             else set(drifted, path, value);
+            const isSecret = [...secretPaths, ...newSecrets].some((secret) => startsWith(path, secret));
+            if (field[0] === "metadata" && value !== undefined && !isSecret) newSecrets.push(path);
         }
     }
-    return drifted;
+    if (newSecrets.length > 0) set(drifted, ["__program", "secretPaths"], [...secretPaths, ...newSecrets]);
+    return { props: drifted, newSecrets };
 }

@@ -14,7 +14,7 @@ import type { Observation } from "../survey/readiness";
 import type { State } from "../state/state";
 
 export class Edit {
-    /** What was left out before stays as it is, even under a new claim. What is newly left out takes the default. */
+    /** An id, project or zone that was never set keeps its stored value. One that this edit removes gets the claim's default. */
     readonly defaults: Defaults;
     readonly plansBefore: Plan[];
     readonly plans: Plan[];

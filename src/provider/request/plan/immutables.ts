@@ -10,7 +10,7 @@ import type { NetworkConfig, NodeFields, QueuedResource } from "../../../client/
 import { NODE_RULES } from "../../../schema/fields";
 import type { Args } from "../../../schema/schema";
 import { durationMs, timeMs, withoutHost } from "../../../schema/values";
-import type { Plan } from "./plan";
+import { plansFor, type Plan } from "./plan";
 
 /** By argument path. A field at its default is absent. */
 type Immutables = Record<string, unknown>;
@@ -124,3 +124,9 @@ export function adoptionFit(args: Args, plan: Plan, live: QueuedResource): { mis
     const [mismatched, omitted] = partition(differencesFromEcho(plan, live), isDeclared);
     return { mismatched, omitted };
 }
+
+/** The immutable fields of a request that these arguments would not match, or leave out, if they adopted it. */
+export const adoptionGaps = (args: Args, request: QueuedResource): string[] =>
+    plansFor(args, { project: "", zone: "", id: "" }).flatMap((plan) =>
+        Object.values(adoptionFit(args, plan, request)).flat(),
+    );

@@ -1,9 +1,12 @@
 /** From arguments to the API requests that they stand for, one for each choice and zone. */
+import mapValues from "lodash/mapValues";
 import mergeWith from "lodash/mergeWith";
 import omit from "lodash/omit";
+import sumBy from "lodash/sumBy";
 import { locationName, requestName } from "../../../client/names";
 import { specsOf } from "../../../client/requests";
 import type { NodeFields, NodeSpec, RequestBody } from "../../../client/types";
+import { acceleratorOf, acceleratorTypeOf } from "../../../client/workers";
 import { CLAIM_LABEL, STACK_LABEL, type ClaimFacts } from "../../../schema/contract";
 import { plain } from "../../../schema/json";
 import { tryParse, type Args } from "../../../schema/schema";
@@ -60,6 +63,15 @@ function diskPath(disk: string, project: string, zone: string): string {
     return `projects/${project}/${disk.startsWith("zones/") ? disk : `zones/${zone}/disks/${disk}`}`;
 }
 
+/** The metadata keys whose values a worker runs. */
+const SCRIPT_KEYS = ["startup-script", "shutdown-script"];
+
+/** A byte order mark or CRLF line ends, as some editors save them, break a script on the worker. */
+export function withCleanScripts(metadata?: Record<string, string>): Record<string, string> | undefined {
+    const clean = (text: string): string => text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
+    return metadata && mapValues(metadata, (text, key) => (SCRIPT_KEYS.includes(key) ? clean(text) : text));
+}
+
 type ZoneEntry = NonNullable<Args["zones"]>[number];
 
 export const zoneEntries = (args: Args, { zone }: Defaults): ZoneEntry[] => args.zones ?? [{ zone: args.zone ?? zone }];
@@ -85,7 +97,7 @@ function planFor(args: Args, defaults: Defaults, entry: ZoneEntry, choice: numbe
             parent,
             multiNodeParams: slices && { ...slices, nodeIdPrefix: slices.nodeIdPrefix && inSlot(slices.nodeIdPrefix) },
             nodeId: slices ? undefined : spec.nodeId ? inSlot(spec.nodeId) : id,
-            node: { ...node, dataDisks, labels },
+            node: { ...node, dataDisks, labels, metadata: withCleanScripts(node.metadata) },
         };
     });
     const terms = termsOf({ ...args, reservationName: entry.reservationName ?? args.reservationName }, choice);
@@ -109,3 +121,10 @@ export function withStackLabel(body: RequestBody, urn: string): RequestBody {
     });
     return { ...body, tpu: { nodeSpec: specsOf(body).map(labelled) } };
 }
+
+/** The chips of all of a request's slices. */
+export const chipsOf = (body: RequestBody): number =>
+    sumBy(specsOf(body), ({ node = {}, nodeId, multiNodeParams }) => {
+        const slices = nodeId ? 1 : (multiNodeParams?.nodeCount ?? 1);
+        return acceleratorTypeOf(node) ? acceleratorOf(node).chips * slices : 0;
+    });

@@ -3,20 +3,21 @@ import uniqBy from "lodash/uniqBy";
 import type { TpuApi } from "../../../client/api";
 import type { Config } from "../../../client/config";
 import type { Identity } from "../../../client/credentials";
-import { Failure } from "../../../client/failure";
 import { idOf, locationName } from "../../../client/names";
 import { specsOf } from "../../../client/requests";
 import type { QueuedResource } from "../../../client/types";
-import { STACK_LABEL, type ClaimFacts, type Props } from "../../../schema/contract";
-import { observe } from "../survey/observe";
+import { STACK_LABEL, type Props } from "../../../schema/contract";
 import { namesUnder } from "../claim/names";
+import { couldNot, explained, subject, waitsForQuota } from "../messages";
+import { claimState, planNamed, plansOf, waiting, type Waiting } from "../state/begin";
+import { checkStamp, claimOf, openState, programOf } from "../state/state";
+import { WAITING_FOR_QUOTA } from "../state/status";
+import { findingFor, type Finding } from "../survey/finding";
+import type { Owner } from "../survey/ownership";
+import { byProgress, type Observation } from "../survey/readiness";
+import { survey, type Surveyor } from "../survey/survey";
 import { describeAbsent, describeLive, summaryOf } from "./description";
 import type { Description, Place, RequestSummary } from "./description";
-import { couldNot, explained, subject } from "../messages";
-import { evidenceOf, ownerOf, unanswered, type Owner } from "../survey/ownership";
-import { defaultsOf, plansFor } from "../plan/plan";
-import { byProgress, type Observation } from "../survey/readiness";
-import { checkStamp, claimOf, newHistory, openState, programOf } from "../state/state";
 
 export type { Description, RequestSummary };
 
@@ -46,71 +47,101 @@ const OWNER_NOTES: Record<Exclude<Owner, "ours">, string> = {
 
 const briefly = (api: TpuApi): TpuApi => api.limited({ deadlineMs: Date.now() + ANSWER_LIMIT_MS, attempts: ATTEMPTS });
 
-function heldPlaces(source: Props): Place[] {
-    const state = openState(source);
-    const defaults = { ...defaultsOf(state.inputs.claim), slots: state.history.slots };
-    const plans = plansFor(state.inputs.args, defaults);
-    return state.records.map((record) => {
-        const asked = (plans.find(({ name }) => name === record.name) ?? plans[0])?.body;
-        return { name: record.name, source, evidence: evidenceOf(state), record, isHeld: true, asked };
+/** A surveyor outside a run of Pulumi, which knows of no other resource. */
+export const loneSurveyor = (api: TpuApi, config: Config): Surveyor => ({
+    api,
+    config,
+    states: new Map(),
+    deleted: new Set(),
+    readStack: () => Promise.resolve(undefined),
+});
+
+/** A state, and the places that it knows of. */
+interface Source {
+    state: Waiting;
+    places: Place[];
+}
+
+function heldPlaces(source: Props): Source {
+    const state = waiting(openState(source), Date.now());
+    const { queuedMs } = state.history;
+    const places = state.records.map((record) => {
+        const asked = (planNamed(state, record.name) ?? plansOf(state)[0])?.body;
+        return { name: record.name, source, queuedMs, record, isHeld: true, asked };
     });
+    return { state, places };
 }
 
-const claimedPlaces = (claim: ClaimFacts, source: Props, isPending: boolean): Place[] =>
-    claim.locations
+function claimedPlaces(source: Props, held: Source[]): Source {
+    const claim = claimOf(source);
+    const names = claim.locations
         .flatMap((location) => namesUnder(claim, location))
-        .map((name) => ({
-            name,
-            source,
-            evidence: { claimIds: [claim.id], history: newHistory() },
-            record: isPending && claim.names[name] ? unanswered(name) : undefined,
-            isHeld: false,
-        }));
-
-function placesOf({ resources, claim, isPending }: StoredTpu): Place[] {
-    const held = resources.flatMap(heldPlaces);
-    const isSettled = !isPending && held.some(({ evidence }) => evidence.history.ran);
-    const claimed = claim && !isSettled ? claimedPlaces(claimOf(claim), claim, isPending) : [];
-    return [...held, ...claimed.filter(({ name }) => !held.some((place) => place.name === name))];
+        .filter((name) => !held.some(({ state }) => state.records.some((record) => record.name === name)));
+    const state = claimState(claim, programOf(source), Date.now());
+    return { state, places: names.map((name) => ({ name, source, isHeld: false })) };
 }
 
-/** A description, unless a name that only the claim knows has no request of ours. */
-async function describePlace(
-    { apiFor, config }: Google,
-    place: Place,
-    isPending: boolean,
-): Promise<{ seen: Observation; description?: Description }> {
-    const { name, source, evidence, record, isHeld } = place;
-    const none = { name, nodes: [] };
-    let seen: Observation;
-    try {
-        checkStamp(source, config);
-        const api = briefly(apiFor(programOf(source).identity ?? {}));
-        seen = await observe({ api }, name, { whole: true, cheap: true });
-    } catch (error) {
-        const { message } = error instanceof Failure ? couldNot("read", name, error, String) : (error as Error);
-        return { seen: none, description: describeAbsent(place, "UNREADABLE", message) };
-    }
-    const { request } = seen;
-    if (!request) {
-        const note = `${subject(name)} no longer exists.`;
-        return { seen, description: isHeld ? describeAbsent(place, "DELETED", note) : undefined };
-    }
-    const owner = ownerOf(seen, evidence, record);
+interface Described {
+    seen: Observation;
+    /** Absent if a name that only the claim knows has no request of ours. */
+    description?: Description;
+}
+
+function describeFinding(place: Place, { live, owner, failure }: Finding, isPending: boolean): Described {
+    const { name, isHeld } = place;
+    const absent = (state: string, note: string): Described => ({
+        seen: { name, nodes: [] },
+        description: isHeld || failure ? describeAbsent(place, state, note) : undefined,
+    });
+    const { request } = live;
+    if (failure) return absent("UNREADABLE", couldNot("read", name, failure, String).message);
+    if (!request || !owner) return absent("DELETED", `${subject(name)} no longer exists.`);
     const ownerNotes = owner === "ours" ? [] : [`${subject(name)} ${OWNER_NOTES[owner]}`];
-    if (owner === "otherClaim" || owner === "stranger")
-        return { seen: none, description: isHeld ? describeAbsent(place, "TAKEN", ownerNotes.join("")) : undefined };
-    const description = describeLive({ ...seen, request }, place);
+    if (owner !== "ours" && !(owner === "unproven" && (isHeld || isPending)))
+        return absent("TAKEN", ownerNotes.join(""));
+    const description = describeLive({ ...live, request }, place);
     const why = isPending
         ? "A `pulumi up` is waiting for it, or was killed. The next `pulumi up` carries on with it."
         : "Its resource was moved or removed, or a run was killed.";
     description.notes.push(...ownerNotes, ...(isHeld ? [] : [`${subject(name)} is not in the stack's state. ${why}`]));
-    return { seen, description };
+    return { seen: live, description };
+}
+
+async function describeSource(
+    { apiFor, config }: Google,
+    { state, places }: Source,
+    isPending: boolean,
+): Promise<Described[]> {
+    try {
+        for (const { source } of places) checkStamp(source, config);
+        const reader = loneSurveyor(briefly(apiFor(state.inputs.program.identity ?? {})), config);
+        const found = await survey(reader, state, { names: places.map(({ name }) => name), whole: true, cheap: true });
+        return places.map((place) => describeFinding(place, findingFor(found, place.name), isPending));
+    } catch (error) {
+        return places.map((place) => ({
+            seen: { name: place.name, nodes: [] },
+            description: describeAbsent(place, "UNREADABLE", (error as Error).message),
+        }));
+    }
+}
+
+/** A resource that waits for quota has no request to read. */
+function describeQuota(source: Props, state: Waiting): Described[] {
+    const { status, history } = state;
+    if (!history.quota) return [];
+    const place = { name: status.name, source, isHeld: true, asked: plansOf(state)[0]?.body };
+    const description = describeAbsent(place, WAITING_FOR_QUOTA, waitsForQuota(status.name, history.quota));
+    return [{ seen: { name: status.name, nodes: [] }, description }];
 }
 
 /** The TPU's requests, the nearest to running first. A request that cannot be read says so, and hides no other. */
 export async function describeTpu(google: Google, tpu: StoredTpu): Promise<Description[]> {
-    const looks = await Promise.all(placesOf(tpu).map((place) => describePlace(google, place, tpu.isPending)));
+    const { resources, claim, isPending } = tpu;
+    const held = resources.map(heldPlaces);
+    const isSettled = !isPending && held.some(({ state }) => state.history.ran);
+    const sources = claim && !isSettled ? [...held, claimedPlaces(claim, held)] : held;
+    const described = await Promise.all(sources.map((source) => describeSource(google, source, isPending)));
+    const looks = [...described.flat(), ...held.flatMap(({ state }) => describeQuota(state.inputs.props, state))];
     const all = looks.sort((a, b) => byProgress(a.seen, b.seen)).flatMap(({ description }) => description ?? []);
     // A claim has many names that it never used. Where they cannot be read, one entry says so for the zone.
     const left = uniqBy(all, ({ project, zone, id }) => [project, zone, id].join()).filter(

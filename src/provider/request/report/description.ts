@@ -1,14 +1,13 @@
 /** Requests as `status` and `list` show them. */
 import sortBy from "lodash/sortBy";
-import sumBy from "lodash/sumBy";
 import { idOf, projectOf, zoneOf } from "../../../client/names";
 import { specsOf, stateOf, tierOf } from "../../../client/requests";
 import type { Node, QueuedResource, RequestBody } from "../../../client/types";
-import { acceleratorOf, acceleratorTypeOf } from "../../../client/workers";
+import { acceleratorTypeOf } from "../../../client/workers";
 import type { Props } from "../../../schema/contract";
 import type { RequestStatus } from "../../../schema/outputs";
 import { died, situation } from "../messages";
-import type { Evidence } from "../survey/ownership";
+import { chipsOf } from "../plan/plan";
 import { isDead, isGranted, isIn, isNodeUsable, type Observation } from "../survey/readiness";
 import { scrubber } from "../../../schema/secrets";
 import { programOf, type RequestRecord } from "../state/state";
@@ -32,7 +31,7 @@ export interface Maintenance {
     windowStartTime?: string;
 }
 
-/** One request of a stack's TPU. Beside Google's states it may be DELETED, TAKEN or UNREADABLE. */
+/** One request of a stack's TPU. Beside Google's states it may be DELETED, WAITING_FOR_QUOTA, TAKEN or UNREADABLE. */
 export interface Description extends RequestSummary {
     /** The request's full name. */
     name: string;
@@ -52,7 +51,8 @@ export interface Place {
     name: string;
     /** The stored outputs that tell of it. */
     source: Props;
-    evidence: Evidence;
+    /** When the state says that the first request joined the queue. */
+    queuedMs?: number;
     record?: RequestRecord;
     /** The state holds the request. Otherwise only the claim knows the name. */
     isHeld: boolean;
@@ -69,10 +69,7 @@ export function summaryOf(request: QueuedResource): RequestSummary {
         acceleratorType: acceleratorTypeOf(specs[0]?.node ?? {}),
         tier: tierOf(request),
         createTime: request.createTime ?? "",
-        chips: sumBy(specs, ({ node = {}, nodeId, multiNodeParams }) => {
-            const slices = nodeId ? 1 : (multiNodeParams?.nodeCount ?? 1);
-            return acceleratorTypeOf(node) ? acceleratorOf(node).chips * slices : 0;
-        }),
+        chips: chipsOf(request),
     };
 }
 
@@ -96,16 +93,15 @@ const scrubberOf = (source: Props): ((text: string) => string) =>
         ? () => "a message that is withheld, as it may quote a secret."
         : scrubber(source);
 
-export function describeLive(seen: Required<Observation>, { source, evidence }: Place): Description {
+export function describeLive(seen: Required<Observation>, { source, queuedMs }: Place): Description {
     const { name, request, nodes } = seen;
     const status = statusOf(seen, String);
     const isActive = stateOf(request) === "ACTIVE";
     const isRunning = isActive && isGranted(seen);
-    const { queuedMs } = evidence.history;
     const submitted = request.createTime || (queuedMs ? new Date(queuedMs).toISOString() : undefined);
     const trouble =
         !isActive && isIn(seen, "failed", "suspending", "ended")
-            ? died(seen, scrubberOf(source)).message
+            ? died(seen, scrubberOf(source), Date.now()).message
             : situation(seen);
     return {
         ...summaryOf(request),

@@ -10,27 +10,27 @@ import { endpointFor } from "../../../client/endpoint";
 import type { Failure } from "../../../client/failure";
 import { idOf, locationName, requestName } from "../../../client/names";
 import { specsOf } from "../../../client/requests";
-import type { Node, QueuedResource } from "../../../client/types";
+import type { Node } from "../../../client/types";
 import type { Props } from "../../../schema/contract";
 import type { RequestStatus } from "../../../schema/outputs";
-import { argumentsOf, faultsOf, formatFault, type Args } from "../../../schema/schema";
+import { argumentsOf, faultsOf, formatFault } from "../../../schema/schema";
 import { object } from "../../../schema/shapes";
 import * as values from "../../../schema/values";
-import { observe, observeAgain, observeState, type Owned } from "../survey/observe";
-import { decide, type Decision } from "../next/decide";
-import { adoptionFit } from "../plan/immutables";
-import { CLOSED_WINDOW, condition, couldNot, died, situation, subject } from "../messages";
-import { evidenceOf } from "../survey/ownership";
-import { plansFor } from "../plan/plan";
-import { hasAllNodes, isDead, isIn, type Observation } from "../survey/readiness";
 import { scrubber } from "../../../schema/secrets";
-import { hasWindowClosed, nextFallbackMs } from "../plan/settings";
+import { changeOrResume } from "../diff";
+import { CLOSED_WINDOW, couldNot, died, situation, subject } from "../messages";
+import { refuseIfInDoubt, type Change } from "../next/change";
+import { hasWindowClosed, nextFallbackMs } from "../plan/queueTimes";
+import { waiting } from "../state/begin";
 import { checkStamp, openState } from "../state/state";
 import { hasNewAddresses, statusOf } from "../state/status";
-import { refuseIfNotOurs } from "../diff";
+import { heldFindings, leaderOf, ownPart, type Survey } from "../survey/finding";
+import { observe } from "../survey/observe";
+import { hasAllNodes, isDead, isIn, type Observation } from "../survey/readiness";
+import { survey } from "../survey/survey";
+import { loneSurveyor, type Google } from "./describe";
 
-export * from "./describe";
-export { condition, isDead, scrubber };
+export type { Google };
 
 /** A request that no stack need manage. */
 export interface LiveRequest extends Required<Observation> {
@@ -67,7 +67,7 @@ export interface TpuReport {
 const REREAD_MS = 300_000;
 const LOOK_LIMIT_MS = 30_000;
 
-function phaseFor(seen: Observation, ran: boolean, action: Decision["action"]): TpuReport["phase"] {
+function phaseFor(seen: Observation, ran: boolean, action: Change["action"]): TpuReport["phase"] {
     if (isDead(seen)) return action === "replace" || (!ran && isIn(seen, "failed")) ? "lost" : "finished";
     if (isIn(seen, "ready", "incomplete")) return "ready";
     return ran || isIn(seen, "unusable") ? "unhealthy" : "queued";
@@ -83,7 +83,7 @@ function maintenanceIn(nodes: (Node & { upcomingMaintenance?: { windowStartTime?
 const whereSchema = object({ project: values.project, zone: values.zone, queuedResourceId: values.resourceId });
 
 export class Inspector {
-    private readonly last = new Map<string, { key: string; untilMs: number; all: [Owned, ...Owned[]] }>();
+    private readonly last = new Map<string, { key: string; untilMs: number; found: Survey }>();
     readonly apiFor: (identity: Identity) => TpuApi;
 
     constructor(private readonly config: Config) {
@@ -119,27 +119,32 @@ export class Inspector {
         const { ran } = history;
         const scrub = (text: string): string => scrubber(outputs)(text);
         const limits = { attempts: 2, deadlineMs: Date.now() + LOOK_LIMIT_MS };
-        const reader = { api: this.apiFor(inputs.program.identity ?? {}).limited(limits) };
-        const look = async (): Promise<[Owned, ...Owned[]]> => {
-            const [key, last] = [JSON.stringify([state.records, ran]), this.last.get(inputs.claim.id)];
-            if (!fresh && last?.key === key && Date.now() < last.untilMs) {
-                const again = await Promise.all(last.all.map((seen) => observeAgain(reader, seen)));
-                if (again.every((seen, index) => seen === last.all[index])) return last.all;
-            }
-            const all = await observeState(reader, state, evidenceOf(state));
-            this.last.set(inputs.claim.id, { key, untilMs: Date.now() + REREAD_MS * this.config.pollScale, all });
-            return all;
+        const reader = {
+            ...loneSurveyor(this.apiFor(inputs.program.identity ?? {}).limited(limits), this.config),
+            scrub,
         };
-        const all = await look().catch((error: unknown) => Promise.reject(couldNot("read", status.name, error, scrub)));
-        const [seen] = all;
+        const [key, last] = [JSON.stringify([state.records, ran]), this.last.get(inputs.claim.id)];
+        const recent = !fresh && last?.key === key && Date.now() < last.untilMs ? last : undefined;
+        const names = state.records.map(({ name }) => name);
+        const found = await survey(reader, waiting(state, Date.now()), { names, last: recent?.found });
+        const unread = found.findings.find(({ failure }) => failure);
+        if (unread) throw couldNot("read", status.name, unread.failure, scrub);
+        // A poll does not read a node whole, so a change is read again.
+        if (recent && found.findings.some(({ live, mayBeStale }) => live.request && !mayBeStale))
+            return this.inspect(outputs, true);
+        const untilMs = recent?.untilMs ?? Date.now() + REREAD_MS * this.config.pollScale;
+        this.last.set(inputs.claim.id, { key, untilMs, found });
+
+        const all = heldFindings(state, found).map(ownPart);
+        const seen = leaderOf(state, found);
         const now = statusOf(seen, scrub, status.createTime);
         const facts = { ran, createTime: now.createTime, maintenance: maintenanceIn(seen.nodes) };
-        const refusal = attempt(refuseIfNotOurs, all, state, inputs);
+        const refusal = attempt(refuseIfInDoubt, state, found, inputs);
         if (refusal instanceof Error) return { ...facts, phase: "taken", text: refusal.message };
 
-        const { action, note } = decide(state, inputs, all);
+        const { action, note } = changeOrResume(reader, state, inputs, found);
         const phase = phaseFor(seen, ran, action);
-        // The state of a failed step may lack arguments, and `decide` then asks for an update.
+        // The state of a failed step may lack arguments, and the diff then asks for an update.
         const isUnfinished = action === "resume" || (action === "update" && !ran);
         const isWaitOver = ran ? hasAllNodes(seen) : phase === "ready";
         const dead = all.find((candidate) => isIn(candidate, "failed", "ended"));
@@ -150,12 +155,13 @@ export class Inspector {
             ["requeue", (nextFallbackMs(state) ?? Infinity) <= Date.now() && !isDead(seen)],
             ["refresh", phase === "ready" && hasNewAddresses(status, seen)],
         ];
-        const failure = dead && !ran ? died(dead, scrub) : undefined;
+        const failure = dead && !ran ? died(dead, scrub, Date.now()) : undefined;
         return {
             ...facts,
             phase,
             text:
-                (phase === "finished" && note) || (isIn(seen, "failed") ? died(seen, scrub).message : situation(seen)),
+                (phase === "finished" && note) ||
+                (isIn(seen, "failed") ? died(seen, scrub, Date.now()).message : situation(seen)),
             need: needs.find(([, holds]) => holds)?.[0],
             failure,
             hopeless: hasWindowClosed(inputs.args, Date.now()) ? CLOSED_WINDOW : undefined,
@@ -165,9 +171,3 @@ export class Inspector {
 
 /** The stored outputs of a TPU that a replace has deleted, such that `onEnded` does not take it for a finished job. */
 export const asNeverRun = (outputs: Props): Props => omit(outputs, "__notes.ran");
-
-/** The immutable fields of a request that these arguments would not match, or leave out, if they adopted it. */
-export const adoptionGaps = (args: Args, request: QueuedResource): string[] =>
-    plansFor(args, { project: "", zone: "", id: "" }).flatMap((plan) =>
-        Object.values(adoptionFit(args, plan, request)).flat(),
-    );

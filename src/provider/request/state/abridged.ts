@@ -15,7 +15,7 @@ import { ruleFor } from "../../../schema/fields";
 import { leaves } from "../../../schema/json";
 import { Edit } from "../plan/edit";
 import { CLAIM_ENTRY, entryIds, removalIds } from "../plan/inPlace";
-import { PACKED_VERSION, saveState, type State } from "./state";
+import { saveState, type State } from "./state";
 
 const MOST_BYTES = 2800;
 /** Beyond these, an entry that is taken out of the program before the next update stays on the node. */
@@ -45,7 +45,12 @@ export function saveAbridged(state: State, config: Config): Props {
     const smaller = {
         ...state,
         inputs: { ...inputs, props },
-        history: { ...history, abridged: true, pendingEntries: entries.slice(0, MOST_ENTRIES) },
+        history: {
+            ...history,
+            abridged: true,
+            pendingEntries: entries.slice(0, MOST_ENTRIES),
+            removedEntries: history.removedEntries?.slice(0, MOST_ENTRIES),
+        },
     };
     const outputs = saveState(smaller, config);
     if (fits(outputs)) return outputs;
@@ -56,5 +61,5 @@ export function saveAbridged(state: State, config: Config): Props {
     const packable = [...BULKY, "__notes", ...Object.keys(bare).filter((key) => key.startsWith("__immutables"))];
     const packed = packable.filter((key) => !others.some(([first]) => first === key));
     const __packed = deflateSync(JSON.stringify(pick(bare, packed))).toString("base64");
-    return fits(bare) ? bare : { ...omit(bare, packed), __packed, __version: PACKED_VERSION };
+    return fits(bare) ? bare : { ...omit(bare, packed), __packed };
 }

@@ -11,7 +11,7 @@ export interface StackExport {
     pending_operations?: { type: string; resource: { inputs?: Props } }[];
 }
 
-export interface Stack {
+export interface StackFacts {
     states: State[];
     /** The inputs of each create that is under way or was killed. Pulumi keeps the killed ones until someone clears them. */
     pendingCreates: Inputs[];
@@ -21,7 +21,7 @@ export interface Stack {
 const withoutSecrets = (props: Props): Props =>
     cloneDeepWith(props, (value: unknown) => (isObject(value) && SIGNATURE_KEY in value ? "" : undefined)) as Props;
 
-export const openStack = ({ resources = [], pending_operations = [] }: StackExport): Stack => ({
+export const openStack = ({ resources = [], pending_operations = [] }: StackExport): StackFacts => ({
     states: resources.flatMap(({ outputs, pendingReplacement }) =>
         outputs?.__claim && !pendingReplacement ? [openState(withoutSecrets(outputs))] : [],
     ),

@@ -7,17 +7,20 @@ import omit from "lodash/omit";
 import pick from "lodash/pick";
 import type { Config } from "../../../client/config";
 import { Failure } from "../../../client/failure";
+import type { Quota } from "../../../client/status";
 import type { ClaimFacts, ProgramFacts, Props } from "../../../schema/contract";
 import { OUTPUT_KEYS } from "../../../schema/fields";
 import { plain } from "../../../schema/json";
 import type { RequestStatus } from "../../../schema/outputs";
 import { readArgs, type Args } from "../../../schema/schema";
 import { asSecret, secretValues } from "../../../schema/secrets";
+import type { Progress } from "./progress";
 
-/** Raise it, with a migration in `openState`, for any change that an older release would misread. */
-export const STATE_VERSION = 2;
-/** Format 2 adds only `__packed`. A state without it is written as format 1, which older releases read too. */
-export const PACKED_VERSION = 2;
+/**
+ * Raise it for any change that an older release would misread. Format 2 added `__packed`. Format 3 added released
+ * requests, the wait for quota and a wait's progress. Each only adds keys, so `openState` reads all three alike.
+ */
+export const STATE_VERSION = 3;
 
 /** A queued resource's inputs. At a preview, any value in `props`, `program` and `claim` may be unknown. */
 export interface Inputs {
@@ -39,6 +42,10 @@ export interface RequestRecord {
     unanswered?: boolean;
     /** It has been seen past the queue. */
     leftQueue?: boolean;
+    /** The ids of some of its nodes, kept only while Google shows no `createTime`. */
+    nodeIds?: string[];
+    /** The request was given up, and stays on record only until it is gone. */
+    released?: boolean;
 }
 
 /** What has been learnt of a resource's requests since their submission. */
@@ -47,16 +54,18 @@ export interface History {
     ran: boolean;
     /** When it was adopted, or 0. */
     adoptedMs: number;
-    /** The request's echo has shown a claim's label. */
-    requestShowsLabel: boolean;
-    /** It was adopted, and its echo has shown labels. */
-    adoptedWithLabels?: boolean;
-    /** Which of `labels` and `metadata` its nodes have shown. */
+    /** Which of `labels` and `metadata` its nodes have shown. A refresh sees drift only in those. */
     nodesShow: string[];
-    /** The tokens of the claims that had it before. The first release did not note them. */
+    /** The tokens of the claims that had it before. An early state of format 1 lacks them. */
     formerTokens?: string[];
     /** In-place entries that the nodes may not hold yet. */
     pendingEntries: string[];
+    /** In-place entries that the program has taken out since the submission. A repaired slice may bring them back. */
+    removedEntries?: string[];
+    /** The resource holds no request on purpose: it was released, or waits for quota. A refresh keeps it. */
+    awaitsSubmission?: boolean;
+    /** The quota for which the last submission was refused, under `onQuota: "wait"`. */
+    quota?: Quota & { refusedMs: number };
     /** Locations that could not be searched for what an interrupted run left. */
     unsearched: string[];
     /** `ran` was set without a search for what a killed update may have submitted. */
@@ -78,16 +87,19 @@ export interface History {
 export interface State {
     inputs: Inputs;
     status: RequestStatus;
-    /** The request that `status` describes, then the rest of its race. Empty after a replacement that was refused. */
+    /** The request that `status` describes, then the rest of its race, then those that were released. */
     records: RequestRecord[];
     history: History;
+    progress?: Progress;
 }
 
 /** These are stored under their own names. */
 const PLAIN_NOTES = [
     "ran",
     "adoptedMs",
-    "adoptedWithLabels",
+    "removedEntries",
+    "awaitsSubmission",
+    "quota",
     "nodesShow",
     "formerTokens",
     "queuedMs",
@@ -101,12 +113,13 @@ const PLAIN_NOTES = [
 
 /** The stored form of `records` and `history`. */
 interface StoredNotes extends Partial<Pick<History, (typeof PLAIN_NOTES)[number]>> {
+    /** An early state of format 1 has this in place of `adoptedMs`. */
     adopted?: boolean;
-    labelled?: boolean;
+    progress?: Progress;
     pending?: string[];
     unswept?: string[];
     empty?: boolean;
-    /** What differs from `status` in the first record. */
+    /** The first record. What it lacks follows from the outputs. */
     record?: Partial<RequestRecord>;
     rivals?: (Partial<RequestRecord> & { name: string })[];
 }
@@ -130,7 +143,7 @@ export const openInputs = (props: Props): Inputs => ({
 });
 
 /** What every state of ours says of where it comes from. */
-export const stamp = ({ emulatorHost }: Config): Props => ({ __version: 1, __emulated: !!emulatorHost });
+export const stamp = ({ emulatorHost }: Config): Props => ({ __version: STATE_VERSION, __emulated: !!emulatorHost });
 
 export function checkStamp({ __version, __emulated }: Props, { emulatorHost }: Config): void {
     const refusals: [boolean, string][] = [
@@ -162,7 +175,6 @@ function historyOf(notes: StoredNotes): History {
         ...pick(notes, PLAIN_NOTES),
         ran: notes.ran ?? false,
         adoptedMs: notes.adoptedMs ?? (notes.adopted ? 1 : 0),
-        requestShowsLabel: notes.labelled ?? false,
         nodesShow: notes.nodesShow ?? [],
         pendingEntries: notes.pending ?? [],
         unsearched: notes.unswept ?? [],
@@ -184,6 +196,7 @@ export function openState({ __packed, ...unpacked }: Props): State {
         name: status.name,
         createTime: status.createTime,
         leftQueue: notes.ran || undefined,
+        nodeIds: status.nodes?.map(({ id }) => id),
         ...notes.record,
     };
     const others = (notes.rivals ?? []).map((it) => ({ createTime: "", unanswered: !("createTime" in it), ...it }));
@@ -192,20 +205,19 @@ export function openState({ __packed, ...unpacked }: Props): State {
         status,
         records: notes.empty ? [] : [first, ...others],
         history: historyOf(notes),
+        progress: notes.progress,
     };
 }
 
-export function saveState({ inputs, status, records, history }: State, config: Config): Props {
+export function saveState({ inputs, status, records, history, progress }: State, config: Config): Props {
     const [first, ...rivals] = records;
     const notes: StoredNotes = {
         ...pick(history, PLAIN_NOTES),
-        adopted: history.adoptedMs > 0,
-        labelled: history.requestShowsLabel,
+        progress,
         pending: history.pendingEntries,
         unswept: history.unsearched,
         empty: first ? undefined : true,
-        record:
-            first && (!first.createTime || first.createTime !== status.createTime) ? omit(first, "name") : undefined,
+        record: first?.name === status.name ? omit(first, "name") : first,
         rivals,
     };
     const __declared = pick(inputs.props, RESOLVED_KEYS);

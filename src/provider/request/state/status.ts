@@ -9,6 +9,9 @@ import { plain } from "../../../schema/json";
 import type { NodeStatus, RequestStatus } from "../../../schema/outputs";
 import type { Observation } from "../survey/readiness";
 
+/** Our own state, for a resource whose request was refused under `onQuota: "wait"`. */
+export const WAITING_FOR_QUOTA = "WAITING_FOR_QUOTA";
+
 const enumText = (value: string | number | undefined): string | undefined => (isSet(value) ? String(value) : undefined);
 
 function nodeStatus(node: Node): NodeStatus {

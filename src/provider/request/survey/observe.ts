@@ -3,48 +3,57 @@ import { isDeepStrictEqual } from "node:util";
 import mapValues from "lodash/mapValues";
 import memoize from "lodash/memoize";
 import pLimit from "p-limit";
-import type { Failure } from "../../../client/failure";
+import { isTransient } from "../../../client/failure";
 import { locationOf, nodeName } from "../../../client/names";
 import { compareTimes, expectedNodeIds, nodesOf, stateOf } from "../../../client/requests";
 import type { Node, QueuedResource } from "../../../client/types";
-import { explained } from "../messages";
-import { lessonsOf, ownerOf, type Evidence, type Owner } from "./ownership";
-import { byProgress, mayHaveNodes, type Observation } from "./readiness";
-import type { RequestRecord, State } from "../state/state";
 import type { Context } from "../../context";
+import { mayHaveNodes, type Observation } from "./readiness";
 
 type Reader = Pick<Context, "api">;
 
 export const CALLS_AT_ONCE = 8;
 /** The engine spreads the diffs of one run over a few seconds. */
 const LISTING_AGE_MS = 10_000;
+/** One failed read of a slice does not waste the reads of all others. This many in a row are an outage. */
+const MOST_FAILURES_IN_A_ROW = 3;
 
-export interface Look {
+export interface ReadOptions {
     /** Read the fields that the client's protos lack, too. */
     whole?: boolean;
     /** The slices of a multislice may come from a recent listing. */
     cheap?: boolean;
 }
 
-/** An observation in which a request that is not ours counts as none. `owner` then says whose it is. */
-export type Owned = Observation & { owner?: Exclude<Owner, "ours"> };
-
-export const unreadable = (context: Context, location: string, error: unknown): Failure =>
-    explained(error, `Could not read the requests of ${location}:`, context.scrub);
+/** Gives a function that makes a read, and repeats it at once unless several reads in a row have failed. */
+function retrier(): <T>(read: () => Promise<T>) => Promise<T> {
+    let failuresInARow = 0;
+    return async function patiently<T>(read: () => Promise<T>): Promise<T> {
+        try {
+            const result = await read();
+            failuresInARow = 0;
+            return result;
+        } catch (error) {
+            if (!isTransient(error) || ++failuresInARow >= MOST_FAILURES_IN_A_ROW) throw error;
+            return patiently(read);
+        }
+    };
+}
 
 async function readNodes(
     { api }: Reader,
     name: string,
     request: QueuedResource,
-    { whole, cheap }: Look,
+    { whole, cheap }: ReadOptions,
 ): Promise<Node[]> {
     const [location, ids] = [locationOf(name), expectedNodeIds(request)];
     if (cheap && ids.length > 1)
         return nodesOf(request, (await api.pollNodes(location, ids, { whole, maxAgeMs: LISTING_AGE_MS })).nodes);
     // Every slice repeats the startup script, which is held once.
     const once = memoize((text: string) => text);
+    const patiently = retrier();
     const read = async (id: string): Promise<Node[]> => {
-        const node = await api.getNode(nodeName(location, id), { whole });
+        const node = await patiently(() => api.getNode(nodeName(location, id), { whole }));
         return node ? [{ ...node, metadata: mapValues(node.metadata, (text) => once(text)) }] : [];
     };
     const limit = pLimit(CALLS_AT_ONCE);
@@ -55,7 +64,7 @@ async function withNodes(
     reader: Reader,
     name: string,
     request: QueuedResource | undefined,
-    look: Look,
+    look: ReadOptions,
 ): Promise<Observation> {
     return {
         name,
@@ -64,8 +73,13 @@ async function withNodes(
     };
 }
 
-export const observe = async (reader: Reader, name: string, look: Look = {}): Promise<Observation> =>
+export const observe = async (reader: Reader, name: string, look: ReadOptions = {}): Promise<Observation> =>
     withNodes(reader, name, await reader.api.getRequest(name, { whole: look.whole }), look);
+
+/** As `observe`, for the read that a write or the end of a wait depends on. One failed call does not put that off. */
+export async function observeToAct(reader: Reader, name: string): Promise<Observation> {
+    return withNodes(reader, name, await retrier()(() => reader.api.getRequest(name)), {});
+}
 
 const summary = (nodes: Node[]): unknown =>
     nodes.map(({ id, state, health, labels, networkEndpoints = [] }) => [
@@ -74,7 +88,7 @@ const summary = (nodes: Node[]): unknown =>
     ]);
 
 /** The next look at a request that is being waited on. It gives `last` itself if nothing has changed. */
-export async function observeAgain(reader: Reader, last: Observation, look: Look = {}): Promise<Observation> {
+export async function observeAgain(reader: Reader, last: Observation, look: ReadOptions = {}): Promise<Observation> {
     const { name } = last;
     const { request, listed } = await reader.api.pollRequest(name, look);
     const isSame = (now?: QueuedResource): now is QueuedResource =>
@@ -90,27 +104,4 @@ export async function observeAgain(reader: Reader, last: Observation, look: Look
     }
     const seen = await (listed ? observe(reader, name, look) : withNodes(reader, name, request, look));
     return isSame(seen.request) && hasSameNodes(seen.nodes) ? last : seen;
-}
-
-/** Asks the ownership table. What a request of ours shows is added to the evidence. */
-export function ifOurs(seen: Observation, evidence: Evidence, record?: RequestRecord): Owned {
-    if (!seen.request) return seen;
-    const owner = ownerOf(seen, evidence, record);
-    if (owner !== "ours") return { name: seen.name, nodes: [], owner };
-    Object.assign(evidence.history, lessonsOf(seen, evidence));
-    return seen;
-}
-
-/** The requests of a state. The one that counts comes first: the one that ran, or else the nearest to running. */
-export async function observeState(
-    reader: Reader,
-    state: State,
-    evidence: Evidence,
-    cheap = false,
-): Promise<[Owned, ...Owned[]]> {
-    const look = async (record: RequestRecord): Promise<Owned> =>
-        ifOurs(await observe(reader, record.name, { whole: true, cheap }), evidence, record);
-    const all = await Promise.all(state.records.map(look));
-    const [leader = { name: state.status.name, nodes: [] }, ...others] = state.history.ran ? all : all.sort(byProgress);
-    return [leader, ...others];
 }

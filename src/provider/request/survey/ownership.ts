@@ -1,127 +1,123 @@
 /** Whose a live request is. This is the only place that decides it, and every write asks just before it acts. */
+import isEmpty from "lodash/isEmpty";
 import union from "lodash/union";
 import without from "lodash/without";
 import { idOf } from "../../../client/names";
 import { compareTimes, specsOf } from "../../../client/requests";
 import type { NodeFields } from "../../../client/types";
-import { CLAIM_LABEL } from "../../../schema/contract";
+import { CLAIM_LABEL, type Props } from "../../../schema/contract";
 import { withoutSlot } from "../plan/fallbacks";
 import { CLAIM_ENTRY } from "../plan/inPlace";
+import { openState, type History, type RequestRecord, type State } from "../state/state";
 import { mayHaveNodes, type Observation } from "./readiness";
-import type { History, RequestRecord, State } from "../state/state";
 
 export type Owner = "ours" | "otherClaim" | "stranger" | "unproven";
 
-/** What a resource knows of all of its requests. */
+/** What a resource knows that bears on the request under one name. */
 export interface Evidence {
-    /** The resource's claim. After a rename or a move of the state, the earlier one follows. */
-    claimIds: [string, ...string[]];
+    /** The resource's claim. After a rename or a move of the state, the stored claim follows. */
+    claimIds: string[];
     history: History;
-    /** Resources of the same stack that own any request they hold, whatever label or time it shows. */
+    /** What the state holds under the name. A create that was refused leaves no record. */
+    record?: RequestRecord;
+    /** Other resources of the stack. A request that one of them holds is theirs, whatever it shows. */
     outrankedBy?: State[];
-    /** This step has seen the request on record, so no killed update has submitted another. */
-    isRecordFresh?: boolean;
+    /** The `up` that is running has adopted the request under this name. */
+    isAdopting?: boolean;
 }
 
 export const tokenOf = (claimId: string): string => claimId.slice(claimId.lastIndexOf("-") + 1);
 
 /**
  * The label that an update gives the nodes. Until the update is saved, the state knows only the claim that it had
- * before, so the label of a new claim names that one too.
+ * before, so the label of a new claim is NEW_OLD, with both tokens.
  */
 export const labelFor = (claimId: string, storedId: string): string =>
     union([claimId, storedId].map(tokenOf)).join("_");
 
-export const evidenceOf = ({ inputs, history }: State, claimId = inputs.claim.id): Evidence => ({
-    claimIds: [claimId, inputs.claim.id],
+export const evidenceOf = ({ inputs, history, records, progress }: State, name: string): Evidence => ({
+    claimIds: progress?.claimIds ?? [inputs.claim.id],
     history,
+    record: records.find((record) => record.name === name),
+    isAdopting: progress?.attempts[name]?.isAdopted,
 });
 
-export function recordOf({ name, request }: Observation, earlier?: RequestRecord): RequestRecord {
+/** The record of a request that is ours. Two nodes' ids outlast the repair of a slice, and keep the state small. */
+export function recordFrom({ name, request, nodes }: Observation, earlier?: RequestRecord): RequestRecord {
     const createTime = request?.createTime || (earlier?.createTime ?? "");
-    return { name, createTime, leftQueue: (request ? mayHaveNodes(request) : earlier?.leftQueue) || undefined };
+    const ids = nodes.flatMap(({ id }) => id || []).slice(0, 2);
+    return {
+        name,
+        createTime,
+        nodeIds: createTime ? undefined : ids.length > 0 ? ids : earlier?.nodeIds,
+        leftQueue: (request && mayHaveNodes(request)) || undefined,
+        released: earlier?.released,
+    };
 }
 
 export const unanswered = (name: string): RequestRecord => ({ name, createTime: "", unanswered: true });
 
 const echoedNodes = ({ request }: Observation): NodeFields[] => specsOf(request ?? {}).map(({ node }) => node ?? {});
 
-/** A label counts as its first token, unless it names one of `preferred`. */
-function tokensOn(nodes: NodeFields[], preferred: string[] = []): string[] {
+/** The label NEW_OLD counts as NEW, unless OLD is one of `accepted`. */
+function tokensOn(nodes: NodeFields[], accepted: string[] = []): string[] {
     const named = nodes.map(({ labels }) => labels?.[CLAIM_LABEL]?.split("_") ?? []);
-    return union(named.flatMap((tokens) => tokens.find((token) => preferred.includes(token)) || tokens[0] || []));
+    return union(named.flatMap((tokens) => tokens.find((token) => accepted.includes(token)) || tokens[0] || []));
 }
 
 export const tokensShown = (seen: Observation): string[] => tokensOn([...seen.nodes, ...echoedNodes(seen)]);
 
-const shows = (nodes: NodeFields[], field: "labels" | "metadata"): boolean =>
-    nodes.some((node) => Object.keys(node[field] ?? {}).length > 0);
+/** Whether the request came after the one on record: it has another `createTime`, or is back in the queue. */
+export function isSuccessor({ request }: Observation, record?: RequestRecord): boolean {
+    const time = compareTimes(record?.createTime, request?.createTime);
+    return time === "unknown" ? !!record?.leftQueue && !!request && !mayHaveNodes(request) : time === "different";
+}
 
-const holds = (state: State, seen: Observation): boolean =>
-    state.records.some((record) => record.name === seen.name && ownerOf(seen, evidenceOf(state), record) === "ours");
-
-/** `record` is what the state or this run holds under the request's name. A create that was refused leaves none. */
-export function ownerOf(seen: Observation, evidence: Evidence, record?: RequestRecord): Owner {
-    const { claimIds, history, outrankedBy = [], isRecordFresh = false } = evidence;
-    const dated = compareTimes(record?.createTime, seen.request?.createTime);
-    // No request goes back into the queue.
-    const isYounger = !!record?.leftQueue && !!seen.request && !mayHaveNodes(seen.request);
-    const time = dated === "unknown" && isYounger ? "different" : dated;
+/** Whose the request's `pulumi-claim` labels are. The label of a claim from which we took the request counts as ours. */
+function labelOwner(seen: Observation, { claimIds, history, record }: Evidence): Owner | undefined {
     const own = claimIds.map(tokenOf);
-    // A claim that has stayed behind holds no record, and has lost the request to its successor.
-    const preferred = record && !record.unanswered && time !== "different" ? own : [];
-    const onNodes = tokensOn(seen.nodes, preferred);
+    // After `pulumi state move` the label is NEW_OLD. Its OLD half counts only for a state that records the request.
+    const isOnRecord = !!record && !isSuccessor(seen, record);
+    const accepted = isOnRecord && !record.unanswered ? own : [];
     // The request's copy of the labels does not follow an adoption, so the nodes outrank it.
-    const tokens = onNodes.length > 0 ? onNodes : tokensOn(echoedNodes(seen), preferred);
+    const onNodes = tokensOn(seen.nodes, accepted);
+    const tokens = onNodes.length > 0 ? onNodes : tokensOn(echoedNodes(seen), accepted);
     const others = without(tokens, ...own);
-    const hasOurLabel = others.length < tokens.length;
-    const isRelabelling = history.pendingEntries.includes(CLAIM_ENTRY);
-    // The label of whoever had it before us stays in the echo, on a repaired slice, and until we have patched it.
-    const mayShowFormer = hasOurLabel || onNodes.length === 0 || isRelabelling;
-    // Without an echo of labels, a request that was adopted in the queue shows that label only once it has a node.
+
+    // A former owner's label stays in the request's copy, on a repaired slice, and on nodes that we have yet to patch.
+    const isUnpatched = history.pendingEntries.includes(CLAIM_ENTRY);
+    const mayShowFormer = isOnRecord && (others.length < tokens.length || onNodes.length === 0 || isUnpatched);
+    // A request that was adopted in the queue may show its former owner's label only once it has a node.
     const isFormerUnseen =
-        history.adoptedMs > 0 &&
-        history.formerTokens?.length === 0 &&
-        isRelabelling &&
-        tokensOn(echoedNodes(seen)).length === 0;
-    const known = isFormerUnseen ? undefined : history.formerTokens;
-    const former = record && time !== "different" && mayShowFormer ? (known ?? others) : [];
-    const hasLabels = shows([...seen.nodes, ...echoedNodes(seen)], "labels");
-    const lacksOurLabel = hasLabels || history.requestShowsLabel;
-    const hasGeneratedId = claimIds.includes(withoutSlot(idOf(seen.name)));
-    // An adopted request has shown the labels that it came with, and its nodes have shown ours.
-    const wasLabelled = history.ran && !isRelabelling && history.nodesShow.includes("labels");
-    const hasLostLabels =
-        history.requestShowsLabel ||
-        (!!history.adoptedWithLabels && !hasLabels) ||
-        (wasLabelled && seen.nodes.length > 0 && onNodes.length === 0);
-    const isUndated = record?.createTime === "" && !record.unanswered && !isYounger;
+        history.adoptedMs > 0 && isUnpatched && isEmpty(history.formerTokens) && isEmpty(tokensOn(echoedNodes(seen)));
+    const former = mayShowFormer ? (isFormerUnseen ? others : (history.formerTokens ?? others)) : [];
+    if (without(others, ...former).length > 0) return "otherClaim";
+    return tokens.length > 0 ? "ours" : undefined;
+}
 
-    // The first row that holds decides. What Google shows counts, and what it omits proves nothing.
+/** The first row that holds decides. `docs/architecture.md` has the same rows. */
+export function ownerOf(seen: Observation, evidence: Evidence): Owner {
+    const { claimIds, history, record, outrankedBy = [], isAdopting = false } = evidence;
+    const label = labelOwner(seen, evidence);
+    const holds = (state: State): boolean =>
+        state.records.some(({ name }) => name === seen.name) && ownerOf(seen, evidenceOf(state, seen.name)) === "ours";
+    const showsLabels = [...seen.nodes, ...echoedNodes(seen)].some((node) => !isEmpty(node.labels));
     const table: [boolean, Owner][] = [
-        [outrankedBy.some((state) => holds(state, seen)), "otherClaim"],
-        [without(others, ...former).length > 0, "otherClaim"],
-        [hasOurLabel, "ours"],
-        [time === "same", "ours"],
-        // Until it has run, a request may be submitted again by an update that is then killed.
-        [time === "different" && (lacksOurLabel || history.ran || isRecordFresh), "stranger"],
-        [hasGeneratedId && (isUndated || !lacksOurLabel), "ours"],
-        [isUndated && (others.length > 0 || !(history.adoptedMs > 0 ? hasLostLabels : lacksOurLabel)), "ours"],
-        [!record || hasLabels || (lacksOurLabel && record.unanswered === true), "stranger"],
+        [outrankedBy.some(holds), "otherClaim"],
+        [label === "otherClaim", "otherClaim"],
+        [label === "ours", "ours"],
+        [compareTimes(record?.createTime, seen.request?.createTime) === "same", "ours"],
+        [seen.nodes.some(({ id }) => !!id && !!record?.nodeIds?.includes(id)), "ours"],
+        // Until the TPU has run, a step may submit again under the same name, and be killed before it is saved.
+        [history.ran && isSuccessor(seen, record), "stranger"],
+        [claimIds.includes(withoutSlot(idOf(seen.name))), "ours"],
+        [!record, "stranger"],
+        [showsLabels && history.adoptedMs === 0, "stranger"],
+        [isAdopting && !isSuccessor(seen, record), "ours"],
     ];
-    return table.find(([holds]) => holds)?.[1] ?? "unproven";
+    return table.find(([applies]) => applies)?.[1] ?? "unproven";
 }
 
-/** What a request that is ours teaches about later replies. */
-export function lessonsOf(seen: Observation, { claimIds: [claimId], history }: Evidence): Partial<History> {
-    const tokens = tokensShown(seen);
-    const former = without(union(history.formerTokens, tokens), tokenOf(claimId));
-    const shown = (["labels", "metadata"] as const).filter((field) => shows(seen.nodes, field));
-    return {
-        formerTokens: tokens.length > 0 ? former : history.formerTokens,
-        requestShowsLabel: history.requestShowsLabel || tokensOn(echoedNodes(seen)).length > 0,
-        adoptedWithLabels:
-            (history.adoptedMs > 0 && (history.adoptedWithLabels ?? shows(echoedNodes(seen), "labels"))) || undefined,
-        nodesShow: union(history.nodesShow, shown),
-    };
-}
+/** Whose a live request is, for whoever has only the stored outputs of a `QueuedResource`. */
+export const ownerByOutputs = (outputs: Props, seen: Observation): Owner =>
+    ownerOf(seen, evidenceOf(openState(outputs), seen.name));

@@ -1,6 +1,7 @@
-/** The diff's decision: a pure function of the state, the new inputs and one observation of each request. */
+/** What new inputs mean for the requests in a state: nothing, an update or a replace. */
 import { isDeepStrictEqual } from "node:util";
 import difference from "lodash/difference";
+import { Failure } from "../../../client/failure";
 import { zoneOf } from "../../../client/names";
 import { compareTimes } from "../../../client/requests";
 import { isKnown } from "../../../schema/json";
@@ -9,14 +10,16 @@ import { whatIsKnown } from "../../../schema/unknowns";
 import { Edit } from "../plan/edit";
 import { choiceOf, choicesOf, delayMs } from "../plan/fallbacks";
 import { entryId } from "../plan/inPlace";
-import { situation } from "../messages";
-import { hasAllNodes, isDead, isGranted, isIn, runningSlices, type Observation } from "../survey/readiness";
+import { situation, takenOver, unproven } from "../messages";
+import { heldFindings, leaderOf, ownPart, type Survey } from "../survey/finding";
+import { isDead, isGranted, isIn, runningSlices, type Observation } from "../survey/readiness";
 import { secretValues } from "../../../schema/secrets";
-import { isFinished, queueLimitMs, settingsOf, storedFacts } from "../plan/settings";
-import type { Inputs, State } from "../state/state";
+import { isFinished } from "../plan/finished";
+import { queueLimitMs, settingsOf, storedFacts } from "../plan/settings";
+import type { Inputs, RequestRecord, State } from "../state/state";
 import { hasNewAddresses } from "../state/status";
 
-export interface Decision {
+export interface Change {
     /** `"update"` is called for by the inputs, and `"resume"` by the state alone. */
     action: "same" | "update" | "resume" | "replace";
     /** The arguments that force a replace, or `state` for a dead request. */
@@ -40,21 +43,46 @@ const steering = (args: Args, { program }: Inputs): unknown => [
 
 const delays = (args: Args): number[] => choicesOf(args).map((choice) => delayMs(args, choice));
 
-/** Refresh erases the recorded errors, so what is left to do must follow from the state and the service. */
-function isUnfinished({ status, records, history }: State, leader: Observation, args: Args): boolean {
-    if (records.length > 1 || leader.name !== status.name) return true;
-    if (isDead(leader) || (history.ran && isIn(leader, "unusable"))) return false;
-    if (records[0]?.unanswered || compareTimes(records[0]?.createTime, leader.request?.createTime) === "different")
-        return true;
-    if (hasAllNodes(leader) && history.pendingEntries.length > 0) return true;
-    if (settingsOf(args).waitFor === "accepted") return false;
-    return !hasAllNodes(leader) || !history.ran || hasNewAddresses(status, leader);
+/** Whether a survey has put another request on record, or taken one off. */
+export function hasOtherRequests(before: State, after: State): boolean {
+    const isSame = ({ name, createTime, unanswered }: RequestRecord, index: number): boolean => {
+        const now = after.records[index];
+        return (
+            name === now?.name &&
+            !unanswered === !now.unanswered &&
+            compareTimes(createTime, now.createTime) !== "different"
+        );
+    };
+    return before.records.length !== after.records.length || !before.records.every(isSame);
 }
 
-/** The first observation is of the request that counts: the one that ran, or else the nearest to running. */
-export function decide(state: State, inputs: Inputs, observations: [Observation, ...Observation[]]): Decision {
-    const [leader] = observations;
+/** Whether a survey has shown what the stored state must learn. An unhealthy TPU keeps the addresses that it had. */
+export function hasNews(before: State, after: State, leader: Observation): boolean {
+    if (hasOtherRequests(before, after)) return true;
+    if (difference(before.history.unsearched, after.history.unsearched).length > 0) return true;
+    if (isDead(leader)) return false;
+    const isAddressed = after.history.ran && isIn(leader, "ready", "incomplete");
+    return before.history.ran !== after.history.ran || (isAddressed && hasNewAddresses(before.status, leader));
+}
+
+/** Throws unless each request on record could be read, and is ours or gone. A replacement would clash with any other. */
+export function refuseIfInDoubt(state: State, survey: Survey, { args }: Inputs): void {
+    for (const { name, owner, failure } of heldFindings(state, survey)) {
+        if (failure) throw failure;
+        if (owner === "unproven" && !args.adopt) throw unproven(name);
+        if (owner !== "otherClaim" || name !== state.status.name) continue;
+        const fix =
+            "Take this resource out of the program and run `pulumi up`, or run `pulumi refresh` to forget the request.";
+        throw new Failure("conflict", `${takenOver(name)} ${fix}`);
+    }
+}
+
+export function changeOf(state: State, inputs: Inputs, survey: Survey): Change {
     const { inputs: before, history, records } = state;
+    const leader = leaderOf(state, survey);
+    const observations = heldFindings(state, survey).map(ownPart);
+    // There is nothing to replace. The update submits what the inputs now ask for, or finds what a killed step has.
+    if (history.awaitsSubmission) return { action: "resume" };
     const granted = history.ran || isGranted(leader) || isDead(leader);
     const choice = choiceOf(leader.name, before.args, history.slots);
     const known = whatIsKnown(inputs.props, granted ? { zone: zoneOf(leader.name), choice } : undefined);
@@ -63,7 +91,8 @@ export function decide(state: State, inputs: Inputs, observations: [Observation,
 
     const slots = edit ? edit.defaults.slots : history.slots;
     const finished =
-        isKnown(inputs.props.onEnded) && isFinished(known.args ?? before.args, leader, { ...history, slots });
+        isKnown(inputs.props.onEnded) &&
+        isFinished(known.args ?? before.args, leader, { ...history, slots }, survey.startMs);
     // A race whose candidates have all failed goes on with its next fallback.
     const reached = Math.max(
         ...records.map(({ name }) => choiceOf(name, before.args, history.slots)),
@@ -107,12 +136,7 @@ export function decide(state: State, inputs: Inputs, observations: [Observation,
         !isDeepStrictEqual(steering(before.args, before), steering(wholeEdit.args, inputs)) ||
         // Only an update rewrites the outputs, which hold the value in plain text.
         difference(secretValues(inputs.props), secretValues(before.props)).length > 0;
-    const action = isEdited
-        ? history.abridged
-            ? "resume"
-            : "update"
-        : isUnfinished(state, leader, wholeEdit.args)
-          ? "resume"
-          : "same";
+    if (!isEdited) return { action: "same", note, warnings };
+    const action = history.abridged ? "resume" : "update";
     return { action, note, warnings };
 }
