@@ -39,7 +39,7 @@ new tpu.QueuedResource("wide", { zones, fallbacks, spot: true, node, onTimeout: 
 `;
 
 const named = (emulator, part) => emulator.queuedResources().find(({ name }) => name.includes(part)).name;
-const only = (...names) => [...UP, ...names.flatMap((name) => ["--target", `**tpu:*::${name}`])];
+const only = (...names) => [...UP, ...names.flatMap((name) => ["--target", `**tpu:**::${name}`])];
 
 /** By the end of the fixture's name: a program, and what happens to its first runs. */
 const CASES = {

@@ -104,12 +104,12 @@ test("--target without the claim is refused before the delete, with the pattern 
     project.program(named("train", { zone: "us-east1-d" }) + named("other"));
 
     const refused = await project.run([...UP, "--target", urn("train")]);
-    expect(refused.output).toContain("--target '**tpu:*::train'");
+    expect(refused.output).toContain("--target '**tpu:**::train'");
     expect(emulator.queuedResources()).toMatchObject([
         { name: expect.stringContaining("us-east5-b"), state: { state: "ACTIVE" } },
     ]);
 
-    await project.ok([...UP, "--target", "**tpu:*::train"]);
+    await project.ok([...UP, "--target", "**tpu:**::train"]);
     expect(emulator.queuedResources()).toMatchObject([
         { name: expect.stringContaining("us-east1-d/queuedResources/train") },
     ]);

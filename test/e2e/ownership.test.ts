@@ -18,7 +18,7 @@ test("destroy --target cancels the request of a killed replacement", async () =>
     await until(() => states()[0] === QUEUED, run);
     await project.kill(run);
 
-    await project.ok([...DESTROY, "--target", "**tpu:*::train"]);
+    await project.ok([...DESTROY, "--target", "**tpu:**::train"]);
 
     expect(states()).toEqual([]);
 });
