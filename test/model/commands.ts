@@ -3,7 +3,7 @@ import { happen, inject, strangerTakes, swap } from "./events";
 import { judgeRun, judgeWatch } from "./judgeRun";
 import { judgeSuccess } from "./judgeSuccess";
 import { isWrite, judgeWrite } from "./judgeWrites";
-import { zoneOf } from "./ledger";
+import { fieldsOf, zoneOf } from "./ledger";
 import { candidatesOf, entriesOf, isGenerated } from "./programs";
 
 /** Polls fall on multiples of 250 ms. Between two of them, no event comes between a read and the write that it allows. */
@@ -42,7 +42,7 @@ export async function runCommand(world, stack, command) {
     const { ledger } = world;
     const isUp = type === "up" || type === "replace";
     const timers = [];
-    const patched = new Set();
+    const patches = [];
     let endFault;
     const startFault = () => (endFault = inject(world, stack.program, fault));
     if (fault?.afterSeconds) timers.push(setTimeout(startFault, fault.afterSeconds * 1000 + OFF_BEAT_MS));
@@ -53,12 +53,12 @@ export async function runCommand(world, stack, command) {
         judgeWatch(world, stack, run);
         if (!isWrite(call)) return;
         world.note(`  ${call.method} ${call.name.split("/locations/")[1]} ${call.params?.queuedResourceId ?? ""}`);
-        if (call.method === "updateNode") patched.add(call.name);
+        if (call.method === "updateNode") patches.push(call);
         judgeWrite(world, stack, call, run);
         const act = stranger && timers.length < MOST_STRANGERS && strangerAfter(world, stack, stranger, call);
         if (act) timers.push(setTimeout(act, 1));
     };
-    stack.onReply = (call, reply) => ledger.noteReply(stack, call, reply);
+    stack.onReply = (call, reply) => ledger.noteReply(call, reply);
     stack.onSettled = (resource, run) => judgeSuccess(world, stack, resource, run);
     const options = {
         target: target && targetsOf(stack, target),
@@ -78,10 +78,11 @@ export async function runCommand(world, stack, command) {
     world.note(`  ${run.killed ? "killed" : run.error || "ok"} ${JSON.stringify([run.steps, ...run.said("warning")])}`);
 
     if (isUp) ledger.noteAdoptions(stack);
-    ledger.noteEnd(stack, run);
+    for (const request of ledger.requests()) request.isHalfAdopted &&= !ledger.isInAState(request);
     for (const request of run.killed ? ledger.requests() : []) {
-        if (!request.nodes.some(({ name }) => patched.has(name))) continue;
-        request.mayHaveDrifted = true;
+        const own = patches.filter((call) => request.nodes.some(({ name }) => name === call.name));
+        if (own.length === 0) continue;
+        request.unrecorded.push(...own.map(({ body }) => fieldsOf(body)));
         request.isHalfAdopted ||= request.maker !== stack && !request.moved && !ledger.isInAState(request);
     }
     if (run.killed) world.seen.add("killed");

@@ -30,29 +30,40 @@ export async function recover(world, stack) {
         world.violate("P3", "up keeps failing with nothing in its way", run.error);
 }
 
+async function destroyUntrackedToo(world, stacks) {
+    const errors = [];
+    process.env.PULUMI_TPU_DELETE_UNTRACKED = "true";
+    try {
+        for (const stack of stacks) errors.push((await runCommand(world, stack, { type: "destroy" })).error);
+    } finally {
+        delete process.env.PULUMI_TPU_DELETE_UNTRACKED;
+    }
+    return errors;
+}
+
 /** `destroy` removes all that is the stacks', except what bears no mark, and names that. */
 export async function destroyAll(world) {
     world.emulator.configure({ autoGrant: false });
     const stacks = [world.stacks.b, world.stacks.a];
     const holdsAny = ({ state }) => Object.values(state).flatMap(Object.keys).length > 0;
-    const errors = [];
     for (const stack of stacks.filter(holdsAny)) await runCommand(world, stack, { type: "destroy" });
-    jest.advanceTimersByTime(MINUTE);
-    // A node may come to show the label while the last destroy is busy with another request.
-    const unmarked = world.ledger.requests().filter((request) => world.ledger.isUnmarked(request));
-    process.env.PULUMI_TPU_DELETE_UNTRACKED = "true";
-    try {
-        for (const stack of stacks.filter(holdsAny))
-            errors.push((await runCommand(world, stack, { type: "destroy" })).error);
-    } finally {
-        delete process.env.PULUMI_TPU_DELETE_UNTRACKED;
-    }
-    const left = world.ledger.requests();
-    const isInDoubt = (request) =>
-        (unmarked.includes(request) || world.ledger.isUnmarked(request)) && names(errors.join(), request);
-    // A step that fails keeps the engine from the deletes that come after it.
-    if (left.some(isInDoubt)) return;
-    for (const request of left.filter(({ owners, isDisowned }) => owners.length > 0 && !isDisowned))
+
+    let errors = [];
+    let inDoubt = [];
+    do {
+        // The user deletes what was named as in doubt. That step's failure has kept the engine from the later deletes.
+        for (const { name } of inDoubt) world.emulator.vanish(name);
+        jest.advanceTimersByTime(MINUTE);
+        // A node may come to show the label while the destroy is busy with another request.
+        const unmarked = world.ledger.requests().filter((request) => world.ledger.isUnmarked(request));
+        errors = await destroyUntrackedToo(world, stacks.filter(holdsAny));
+        inDoubt = world.ledger
+            .requests()
+            .filter((request) => unmarked.includes(request) || world.ledger.isUnmarked(request))
+            .filter((request) => names(errors.join(), request));
+    } while (inDoubt.length > 0);
+
+    for (const request of world.ledger.requests().filter(({ owners }) => owners.length > 0))
         world.violate("P2", "the last destroy left a request", `${request}: ${errors}`);
     if (errors.some(Boolean)) world.violate("P2", "a stack cannot be destroyed", errors);
 }

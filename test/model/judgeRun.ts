@@ -1,13 +1,13 @@
 // P2, P4 and P6, once a command has ended.
 import { SECOND } from "../support/simulation";
 import { entriesOf, SECRET } from "./programs";
-import { hasPendingCreate } from "./stackState";
+import { hasPendingCreate, plainText } from "./stackState";
 
 export const names = (text, request) => text.includes(`"${request.id}"`) || text.includes(`/${request.id}`);
 
 function judgeWords(world, stack, run) {
     const shown = JSON.stringify([run.logs, run.errors]);
-    const stored = JSON.stringify(stack.state, (key, value) => (key === "startup-script" ? undefined : value));
+    const stored = plainText(stack);
     if (shown.includes(SECRET) || stored.includes(SECRET)) world.violate("P6", "the secret shows", shown);
     if (/TypeError|undefined|\[object|Cannot read|is not a function|NaN/.test(shown))
         world.violate("P6", "a message is broken", shown);
@@ -21,9 +21,13 @@ function judgeLeaks(world, stack, run, { type, fault }) {
         if (!resource || ledger.isInAState(request)) continue;
         if (!run.isTarget("queuedResource", resource) || !run.isTarget("claim", resource)) continue;
         // A zone that cannot be read is left out with a warning.
-        request.warned ||= run.said("warning").some((text) => text.includes(request.zone));
-        request.isDisowned ||= ledger.passesForOthers(request) && names(`${run.said("warning")}`, request);
-        if (run.ok && !(fault && request.warned && type !== "destroy") && !request.isDisowned)
+        const isLeftOut =
+            fault && type !== "destroy" && run.said("warning").some((text) => text.includes(request.zone));
+        const isDisowned = ledger.passesForOthers(request) && names(`${run.said("warning")}`, request);
+        // The claim has named the request as it went, and nothing in the stack knows of the request any more.
+        if (isDisowned && !stack.state.claim[resource])
+            request.owners = request.owners.filter((it) => it.stack !== stack);
+        if (run.ok && !isLeftOut && !isDisowned)
             world.violate(
                 "P2",
                 `${type === "destroy" ? type : "up"} succeeded and left a request outside the state`,
@@ -73,7 +77,7 @@ export function judgeRun(world, stack, run, command) {
 export async function judgeRest(world, stack) {
     const own = world.ledger.requests().filter((request) => request.resourceIn(stack));
     const atRest = own.every(
-        (each) => each.delivered && each.isRunning && !each.mayHaveDrifted && each.owners.length === 1,
+        (each) => each.delivered && each.isRunning && each.unrecorded.length === 0 && each.owners.length === 1,
     );
     const waited = Object.values(stack.program).every(({ waitFor, onEnded }) => waitFor !== "accepted" && !onEnded);
     if (!atRest || !waited || own.length !== Object.keys(stack.program).length) return;

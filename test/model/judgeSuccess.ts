@@ -1,29 +1,39 @@
 // P1 and P6, at the moment at which `up` is done with a resource.
+import { fieldsOf } from "./ledger";
 import { candidatesOf, isRace, scriptOf } from "./programs";
 
-function judgeFields(world, stack, request, settings) {
-    const { echoLabels } = world.behaviour;
+function judgeFields(world, request, settings) {
+    const { echoLabels, echoMetadata } = world.behaviour;
+    const declared = { label: settings.label, script: scriptOf(settings), externalIps: settings.externalIps };
+    const echoed = { label: echoLabels, script: echoMetadata };
+    let holdsAll = true;
     for (const node of request.nodes) {
         if (!candidatesOf(settings).some(({ accelerator }) => accelerator === node.acceleratorType))
             world.violate("P6", "a node is of another type", `${node.name} is a ${node.acceleratorType}`);
-        // After a killed patch the state does not know what the nodes hold, and two owners overwrite each other.
-        if (request.mayHaveDrifted || request.owners.length > 1) continue;
-        const fields = [
-            { held: node.labels?.colour, declared: settings.label, echoed: echoLabels },
-            {
-                held: node.metadata?.["startup-script"],
-                declared: scriptOf(settings),
-                echoed: world.behaviour.echoMetadata,
-            },
-            { held: node.networkConfig.enableExternalIps ?? false, declared: settings.externalIps },
-        ];
-        for (const { held, declared, echoed } of fields) {
+        for (const [field, held] of Object.entries(fieldsOf(node))) {
+            if (held === declared[field]) continue;
+            holdsAll = false;
+            // The state does not know what a killed patch has sent, and two owners overwrite each other.
+            if (request.unrecorded.some((sent) => sent[field] === held) || request.owners.length > 1) continue;
             // Without the echo, nothing tells an entry that a killed create sent from one that someone else added.
-            const othersMayHaveSet = settings.adopts || (!echoed && request.run.killed);
-            if (held !== declared && !(declared === undefined && othersMayHaveSet))
-                world.violate("P6", "a node lacks what is declared", `${node.name} holds ${held} for ${declared}`);
+            const othersMayHaveSet = settings.adopts || (!echoed[field] && request.run.killed);
+            if (!(declared[field] === undefined && othersMayHaveSet))
+                world.violate(
+                    "P6",
+                    "a node lacks what is declared",
+                    `${node.name} holds ${held} for ${declared[field]}`,
+                );
         }
     }
+    if (holdsAll && Date.now() > (request.patchedMs ?? 0)) request.unrecorded = [];
+}
+
+/** With `waitFor: "accepted"`, the outputs name a live request of the stack's, of the kind that the program asks for. */
+function judgeAccepted(world, stack, request, settings, outputs) {
+    if (!request?.isLive || !request.resourceIn(stack))
+        return world.violate("P1", "up succeeded with no live request", `${outputs.name} is ${request?.state}`);
+    if (!request.isWantedBy(stack)) world.violate("P6", "the accepted request is of another kind", request);
+    world.seen.add("accepted");
 }
 
 export function judgeSuccess(world, stack, resource, run) {
@@ -33,13 +43,14 @@ export function judgeSuccess(world, stack, resource, run) {
     const request = world.ledger.find(outputs.name);
     const isOurs = request?.resourceIn(stack) !== undefined;
     const running = isOurs && request.isRunning;
-    if (!isRace(settings) && settings.waitFor === "accepted") return;
-    if (settings.onEnded === "keep" && !running) return;
+    if (settings.onEnded === "keep" && !(isOurs && request.isLive)) return;
     if (request && !isOurs && world.ledger.passesForOwn(request, stack)) return;
     // An `up` with nothing to do reads the slices of a multislice from a list, which may not show the latest change yet.
     const isRecent = (ms) => Date.now() - ms < world.behaviour.listLagMs;
     const wasJustAdopted = request?.slices > 1 && request.maker === stack && isRecent(request.patchedMs);
     if (run.steps[resource] === "same" && !isOurs && wasJustAdopted) return;
+    if (!isRace(settings) && settings.waitFor === "accepted")
+        return judgeAccepted(world, stack, request, settings, outputs);
     if (!running) {
         const what = !request || isOurs ? "no running TPU" : "a TPU that is not the stack's";
         return world.violate("P1", `up succeeded with ${what}`, `${outputs.name} is ${request?.state}`);
@@ -62,5 +73,5 @@ export function judgeSuccess(world, stack, resource, run) {
             "up gave addresses that are not those of ready nodes",
             `${request}: ${given} for ${addresses}`,
         );
-    judgeFields(world, stack, request, settings);
+    judgeFields(world, request, settings);
 }

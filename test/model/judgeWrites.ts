@@ -1,6 +1,6 @@
 // P3 to P5, at each create, patch and delete, just before it arrives.
 import { TIMINGS } from "../support/simulation";
-import { idOf, zoneOf } from "./ledger";
+import { fieldsOf, idOf, zoneOf } from "./ledger";
 import { asksFor, isRace } from "./programs";
 import { resourcesNaming } from "./stackState";
 
@@ -36,7 +36,7 @@ function judgePatch(world, stack, { name, body, params }) {
     if (!request) return;
     request.patchedMs = Date.now() + TIMINGS.updatingMs;
     // A former owner that cannot see the adoption overwrites what the adopter declares.
-    if (!judgeOwner(world, stack, request, "patched")) return void (request.mayHaveDrifted = true);
+    if (!judgeOwner(world, stack, request, "patched")) return void request.unrecorded.push(fieldsOf(body));
     const keys = request.nodes.find((node) => node.name === name).metadata?.["ssh-keys"];
     const replaced = /metadata/.test(params.updateMask);
     if (keys && replaced && body.metadata?.["ssh-keys"] !== keys && world.behaviour.nodeShowsMetadata)
@@ -71,8 +71,8 @@ function reasonToDelete(world, stack, request, run) {
 function judgeDelete(world, stack, { name, params }, run) {
     const request = world.ledger.find(name);
     if (!request || !judgeOwner(world, stack, request, "deleted")) return;
-    // Once asked for, a delete may be repeated by any later run.
-    const repeated = request.deleters.has(stack);
+    // A run may repeat its own delete. A later run needs a reason of its own.
+    const repeated = request.deletedIn === run;
     request.deleters.add(stack);
     request.deletedIn = run;
     if (!request.isLive || repeated || process.env.PULUMI_TPU_DELETE_UNTRACKED) return;

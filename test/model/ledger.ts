@@ -11,6 +11,13 @@ const tokenIn = (labels) => labels?.[LABEL]?.split("_")[0];
 export const idOf = (name) => name.split("/")[5];
 export const zoneOf = (name) => name.split("/")[3];
 
+/** What the programs of the model declare of a node, as a node or a patch holds it. */
+export const fieldsOf = ({ labels, metadata, networkConfig }) => ({
+    label: labels?.colour,
+    script: metadata?.["startup-script"],
+    externalIps: networkConfig?.enableExternalIps ?? false,
+});
+
 /** One request from its creation to its end. Another of the same name is another `Request`. */
 class Request {
     /** Each `{ stack, resource }` that made it or has taken it over, the latest last. A stranger's has none. */
@@ -26,8 +33,8 @@ class Request {
     /** A run put its label on it, and was killed before any state had it. */
     isHalfAdopted = false;
     nodes = [];
-    /** By stack: how it looked when that stack last saved what it had read. */
-    savedLooks = new Map();
+    /** The fields of each patch that its owner's state does not know of, until the nodes hold what is declared. */
+    unrecorded = [];
 
     constructor({ name, createTime, tpu }, origin) {
         Object.assign(this, { name, createTime, id: idOf(name), zone: zoneOf(name), idWasChosen: true }, origin);
@@ -69,9 +76,6 @@ export class Ledger {
     origins = new Map();
     /** By name: the `answer` to the last create. */
     answers = new Map();
-    /** By request: how it looked when the running command last read it as its own. */
-    reads = new Map();
-    namesRead = new Set();
 
     constructor(emulator, stacks, behaviour) {
         Object.assign(this, { emulator, stacks, behaviour });
@@ -100,7 +104,6 @@ export class Ledger {
     /** Comes just before a create. With no stack, it is a stranger's. */
     noteCreate(name, { stack, body, run, labelled }) {
         this.requests();
-        this.namesRead.delete(name);
         if (!stack) return void this.origins.set(name, () => ({ labelled }));
         const { resource } = tokensOf(stack).find(({ token }) => token === tokenIn(body.tpu.nodeSpec[0].node.labels));
         const settings = { ...stack.program[resource] };
@@ -150,11 +153,10 @@ export class Ledger {
     /** Comes before `pulumi state move`. What a killed run left goes with the claim. */
     noteMove(resource, from, to, withClaim) {
         this.requests();
-        // The state may name one that is gone, and takes with it what it has seen.
+        // The state may name a request that is gone.
         for (const request of [...this.all.values()].filter((each) => each.resourceIn(from) === resource)) {
             if (!withClaim && !resourcesNaming(from, request.name).includes(resource)) continue;
             request.owners = request.owners.map((owner) => (owner.stack === from ? { stack: to, resource } : owner));
-            request.savedLooks.set(to, request.savedLooks.get(from));
             request.moved = true;
         }
     }
@@ -185,50 +187,12 @@ export class Ledger {
         );
     }
 
-    /** What a reply shows of a request, by which it could be told from another of its name. */
-    looksOf(request) {
-        const { echoLabels, echoCreateTime, nodeShowsLabels } = this.behaviour;
-        const granted = this.grantedMs(request, "PROVISIONING") !== undefined;
-        const labels = [
-            ...(nodeShowsLabels ? this.shownNodes(request).map((node) => node.labels) : []),
-            ...(echoLabels ? [request.labels] : []),
-        ];
-        return {
-            isQueued: request.isQueued,
-            dated: echoCreateTime === "always" || (echoCreateTime === "granted" && granted),
-            label: labels.map((each) => each?.[LABEL] ?? each?.owner).find(Boolean),
-            hasClaim: labels.some((each) => each?.[LABEL]),
-        };
-    }
-
-    /** A call that fails tells the stack nothing of a request. */
-    noteReply(stack, { method, name, params }, { status }) {
-        if (method === "getQueuedResource" && status === 200) this.noteRead(stack, name);
+    noteReply({ method, name, params }, { status }) {
         if (method === "createQueuedResource" && status >= 400 && status < 500)
             this.answers.get(`${name}/queuedResources/${params.queuedResourceId}`).isRefusal = true;
     }
 
-    noteRead(stack, name) {
-        // With `createTime`, one read tells all.
-        if (this.behaviour.echoCreateTime === "always" && this.namesRead.has(name)) return;
-        this.namesRead.add(name);
-        const request = this.find(name);
-        if (request?.resourceIn(stack) || request?.adopters.has(stack)) this.reads.set(request, this.looksOf(request));
-    }
-
-    /** Comes after a run. What it has read is lost, unless a step has saved the resource's state. */
-    noteEnd(stack, run) {
-        for (const [request, looks] of this.reads) {
-            const resource = request.resourceIn(stack);
-            const savers = run.steps[resource] ? ["create", "update"] : ["read"];
-            const saved = !run.killed && savers.some((method) => run.providerCalls.includes(`${method} ${resource}`));
-            if (saved) request.savedLooks.set(stack, looks);
-        }
-        this.reads.clear();
-        this.namesRead.clear();
-    }
-
-    /** Whether no reply could tell the request from an earlier one of its name, which was the stack's. */
+    /** Whether the request may pass for an earlier one of its name: the three cases that `docs/promises.md` states. */
     looksLikeOwn(request, stack) {
         const own = [...this.all.values()].findLast(
             (other) =>
@@ -236,20 +200,12 @@ export class Ledger {
                 (other.resourceIn(stack) || other.adopters.has(stack) || (other.maker === stack && !other.moved)),
         );
         if (!own || own === request) return false;
-        const [now, before = {}] = [this.looksOf(request), this.reads.get(own) ?? own.savedLooks.get(stack)];
-        const hasLostLabel = this.behaviour.echoLabels && before.label && !now.label;
-        // The labels of an adopted request were anybody's to choose.
-        const isKnownLabel =
-            now.label === own.labels?.[LABEL] || tokensOf(stack).some(({ token }) => token === now.label);
-        const hasOtherLabel = (own.maker === stack ? now.label : now.hasClaim) && !isKnownLabel;
-        // Another stack has adopted and replaced it. A killed update of this stack's would have left just the same.
-        const mayBeSentAgain = !own.delivered || own.deleters.has(stack);
-        if (!own.idWasChosen && own.maker === stack && mayBeSentAgain && !now.label) return true;
-        // The first request that shows after a create is taken for the one that it made.
-        if (own.maker === stack && before.dated === undefined && !this.behaviour.echoLabels && !own.run.killed)
-            return true;
-        const isYounger = before.isQueued === false && now.isQueued;
-        return !(before.dated && now.dated) && !isYounger && !hasLostLabel && !hasOtherLabel;
+        const { echoLabels, echoCreateTime } = this.behaviour;
+        const isPrompt = Date.parse(request.createTime) - Date.parse(own.createTime) <= 5000;
+        const tookTheIdAtOnce = own.maker === stack && isPrompt && !(echoLabels && request.labels);
+        const hasGeneratedId = !own.idWasChosen && (own.maker === stack || own.moved) && !this.showsLabel(request);
+        const isFormerOwners = own.maker !== stack && !!request.maker && echoCreateTime !== "always";
+        return tookTheIdAtOnce || hasGeneratedId || isFormerOwners;
     }
 
     /** Whether nothing could show the stack that the request is not its own. An adoption leaves no trace but a label. */

@@ -1,13 +1,15 @@
 // MODEL_RUNS=10000 plays more histories, and MODEL_SEED others. A failure lists each way in which a promise broke, with
 // the numbers of the histories. MODEL_HISTORY=N then shrinks one of them, and tells it step by step.
 import fc from "fast-check";
+import { startEmulator } from "../../src/emulator";
 import { DEFAULTS } from "../../src/emulator/state/settings";
 import { useFakeClock } from "../support/simulation";
 import { BEHAVIOUR, history } from "./histories";
 import { shrink } from "./shrink";
-import { World } from "./world";
+import { emulatorOptions, World } from "./world";
 
 const numRuns = Number(process.env.MODEL_RUNS ?? 300);
+const grpcRuns = Number(process.env.MODEL_GRPC_RUNS ?? 15);
 const seed = Number(process.env.MODEL_SEED ?? 1);
 const chosen = process.env.MODEL_HISTORY?.split(",");
 const random = Math.random;
@@ -15,14 +17,16 @@ const random = Math.random;
 useFakeClock();
 afterEach(() => (Math.random = random));
 
-async function play(drawn) {
+async function play(drawn, { overGrpc = false } = {}) {
     // Back-off draws its jitter here, and a history must play the same way twice.
     let draws = 0;
     Math.random = () => (draws++ * 0.618034 + 0.3) % 1;
     jest.clearAllTimers();
     jest.setSystemTime(Date.parse("2030-01-01T00:00:00Z"));
-    const world = new World(drawn);
+    const served = overGrpc ? await startEmulator(emulatorOptions(drawn)) : undefined;
+    const world = new World(drawn, served);
     await world.play(drawn).catch((error) => world.violate("Crash", error.message, error.stack));
+    await served?.close();
     return world;
 }
 
@@ -68,8 +72,25 @@ test(`P1 to P6 hold through ${numRuns} random histories of two stacks, strangers
     expect(Object.entries(broken).map(([violation, numbers]) => `${violation}: ${numbers}`)).toEqual([]);
     expect([...seen]).toEqual(
         expect.arrayContaining([
-            ...["granted", "fallback granted", "killed", "recovered", "adopted", "moved", "request named"],
+            ...["granted", "accepted", "fallback granted", "killed", "recovered", "adopted", "moved", "request named"],
             ...["race loser deleted", "timeout cancelled", "unwanted request deleted"],
         ]),
+    );
+}, 7_200_000);
+
+test(`they hold through ${grpcRuns} histories in which the calls go through Google's client, over gRPC`, async () => {
+    jest.useFakeTimers({ doNotFake: ["nextTick", "queueMicrotask", "setImmediate"] });
+    const broken = [];
+    const overGrpc = new Set();
+
+    for (const [number, drawn] of fc.sample(history, { seed: seed + 1, numRuns: grpcRuns }).entries()) {
+        const { violations, emulator } = await play(drawn, { overGrpc: true });
+        broken.push(...violations.map((violation) => `${violation}: ${number}`));
+        for (const { method, transport } of emulator.calls()) if (transport === "grpc") overGrpc.add(method);
+    }
+
+    expect(broken).toEqual([]);
+    expect([...overGrpc]).toEqual(
+        expect.arrayContaining(["CreateQueuedResource", "GetQueuedResource", "GetNode", "DeleteQueuedResource"]),
     );
 }, 7_200_000);

@@ -5,10 +5,16 @@ import { inflateSync } from "node:zlib";
 export const tokensOf = (stack) =>
     Object.entries(stack.state.claim).map(([resource, { id }]) => ({ resource, token: id.split("-").at(-1) }));
 
-const unpacked = ({ __packed, __claim, ...outputs }) => ({
-    ...outputs,
-    ...(__packed && JSON.parse(inflateSync(Buffer.from(__packed, "base64")).toString())),
-});
+const inflated = (packed) => (packed ? inflateSync(Buffer.from(packed, "base64")).toString() : "{}");
+
+const unpacked = ({ __packed, __claim, ...outputs }) => ({ ...outputs, ...JSON.parse(inflated(__packed)) });
+
+/** What the engine would store in plain text. It knows a secret by its path, so nothing in `__packed` is one. */
+export const plainText = (stack) =>
+    JSON.stringify(stack.state, (key, value) => {
+        if (key === "__packed") return inflated(value);
+        return key === "startup-script" ? undefined : value;
+    });
 
 /** The resources whose state names a request, under whatever key. */
 export const resourcesNaming = (stack, name) =>

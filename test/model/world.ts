@@ -1,6 +1,6 @@
 // Two stacks and the service, playing one history. The judges go by what the emulator holds, and share no logic with
 // the provider.
-import { NODE, Stack } from "../support/simulation";
+import { NODE, Stack, TIMINGS } from "../support/simulation";
 import { runCommand } from "./commands";
 import { destroyAll, recover } from "./endings";
 import { happen } from "./events";
@@ -14,6 +14,15 @@ const FIXED_BY_ADOPTION = ["id", "zones", "slices", "fallbacks"];
 
 const pick = (items, index) => items[index % items.length];
 
+export const emulatorOptions = ({ behaviour, pageSize, autoGrant, timings }) => ({
+    behaviour,
+    pageSize,
+    autoGrant,
+    timings: { ...TIMINGS, ...timings },
+    acceleratorTypes: ["v6e-4", "v6e-8", "v6e-16"],
+    runtimeVersions: [NODE.runtimeVersion],
+});
+
 export class World {
     violations = [];
     /** What has happened, for the reader of a failure. */
@@ -26,9 +35,10 @@ export class World {
     resourcesMade = 0;
     startMs = Date.now();
 
-    constructor({ behaviour, pageSize, autoGrant, timings, first, second }) {
-        const offer = { acceleratorTypes: ["v6e-4", "v6e-8", "v6e-16"], runtimeVersions: [NODE.runtimeVersion] };
-        const a = Object.assign(new Stack({ behaviour, pageSize, autoGrant, timings, ...offer }), { program: {} });
+    /** With a `served` emulator, every call goes through Google's client and a socket. */
+    constructor(history, served) {
+        const { behaviour, first, second } = history;
+        const a = Object.assign(new Stack(emulatorOptions(history), { emulator: served }), { program: {} });
         this.stacks = { a, b: Object.assign(a.sibling(), { program: {} }) };
         this.emulator = a.emulator;
         this.behaviour = behaviour;

@@ -1,4 +1,4 @@
-// The provider against the emulator, with no socket and on a fake clock. The engine is played by `Stack` below,
+// The provider against the emulator, on a fake clock and as a rule with no socket. The engine is played by `Stack` below,
 // which makes the calls that the real one makes; `e2e/replay.test.ts` holds it to that.
 import { setMaxListeners } from "node:events";
 // The fake clock replaces only the global one.
@@ -6,6 +6,8 @@ import { setImmediate } from "node:timers";
 import { isDeepStrictEqual } from "node:util";
 import { toHttp } from "../../src/client/calls";
 import { readConfig } from "../../src/client/config";
+import { connect } from "../../src/client/connect";
+import { endpointFor } from "../../src/client/endpoint";
 import { fromHttp } from "../../src/client/http";
 import { createEmulator } from "../../src/emulator/core";
 import { contextsFor } from "../../src/provider/context";
@@ -52,13 +54,19 @@ export function useFakeClock() {
     afterEach(() => jest.useRealTimers());
 }
 
+/** The calls that are on a real socket. They go one at a time, and the clock stands still meanwhile. */
+let onTheWire = Promise.resolve();
+
 /** Moves the clock from timer to timer until the promise settles. */
 export async function drive(promise) {
     let settled = false;
     const settle = () => (settled = true);
     promise.then(settle, settle);
     for (let idle = 0; idle <= 3;) {
+        const calls = onTheWire;
+        await calls;
         await new Promise((resolve) => setImmediate(resolve));
+        if (calls !== onTheWire) continue;
         if (settled) return promise;
         idle = jest.getTimerCount() > 0 ? 0 : idle + 1;
         jest.advanceTimersToNextTimer();
@@ -87,16 +95,20 @@ class Run {
         setMaxListeners(0, this.stop.signal);
         this.death = new Promise((resolve) => (this.kill = () => resolve((this.killed = true))));
         let calls = 0;
-        const transport = async (call) => {
+        const send = async (call) => {
             const killHere = (moment) => options.killAt?.(call, moment, calls) && this.kill();
             calls++;
             if (!this.killed) killHere("before");
-            if (this.killed) return never;
+            if (this.killed) return () => never;
             stack.onCall?.(call, this);
-            const reply = await stack.emulator.request(wire(toHttp(call)));
-            stack.onReply?.(call, reply);
+            const { status, open } = await stack.send(call);
+            stack.onReply?.(call, { status });
             killHere("after");
-            return this.killed ? never : fromHttp(wire(reply));
+            return this.killed ? () => never : open;
+        };
+        const transport = async (call) => {
+            const sent = stack.client ? (onTheWire = onTheWire.then(() => send(call))) : send(call);
+            return (await sent)();
         };
         this.host = {
             config: readConfig(),
@@ -165,6 +177,20 @@ export class Stack {
     constructor(options = {}, { name = "test", emulator } = {}) {
         this.name = name;
         this.emulator = emulator ?? createEmulator({ ...options, timings: { ...TIMINGS, ...options.timings } });
+        const { host } = this.emulator;
+        this.client = host && connect(endpointFor({}, readConfig({ TPU_EMULATOR_HOST: host })));
+    }
+
+    /** Gives the reply's HTTP status, and a function that gives the reply or throws its failure. */
+    async send(call) {
+        if (!this.client) {
+            const reply = await this.emulator.request(wire(toHttp(call)));
+            return { status: reply.status, open: () => fromHttp(wire(reply)) };
+        }
+        return this.client(call).then(
+            (reply) => ({ status: 200, open: () => reply }),
+            (error) => ({ status: error.mayHaveApplied ? 500 : 400, open: () => Promise.reject(error) }),
+        );
     }
 
     /** Another stack of the same project, on the same emulator. */
