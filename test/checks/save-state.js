@@ -38,6 +38,39 @@ const fallbacks = [{ node: { acceleratorType: "v6e-8" } }];
 new tpu.QueuedResource("wide", { zones, fallbacks, spot: true, node, onTimeout: "keep" }, { customTimeouts: { create: "10s" } });
 `;
 
+const HANDED_OVER = `
+const node = { acceleratorType: "v6e-8", runtimeVersion: "v2-alpha-tpuv6e", labels: { team: "ml" } };
+const zone = "us-east5-b";
+new tpu.QueuedResource("adopted", { zone, spot: true, node, queuedResourceId: "adopted", adopt: true });
+new tpu.QueuedResource("adopted-queued", { zone, spot: true, node, queuedResourceId: "adopted-queued", adopt: true, waitFor: "accepted" });
+new tpu.QueuedResource("moved", { zone, spot: true, node });
+new tpu.QueuedResource("moved-queued", { zone, spot: true, node, waitFor: "accepted" });
+`;
+
+/** Makes a request as another stack would have. */
+function submitElsewhere(emulator, queuedResourceId) {
+    const parent = "projects/demo-project/locations/us-east5-b";
+    const labels = { team: "ml", "pulumi-claim": "0123456789ab" };
+    const node = { acceleratorType: "v6e-8", runtimeVersion: "v2-alpha-tpuv6e", labels };
+    const body = { spot: {}, tpu: { nodeSpec: [{ parent, nodeId: queuedResourceId, node }] } };
+    const path = `/v2alpha1/${parent}/queuedResources`;
+    return emulator.request({ method: "POST", path, query: { queuedResourceId }, body });
+}
+
+/** Leaves the state as `pulumi state move` does in the stack that gets these resources without their claims. */
+async function dropClaims(project, pattern) {
+    const exported = JSON.parse((await project.ok(["stack", "export"])).stdout);
+    const { deployment } = exported;
+    deployment.resources = deployment.resources.filter(
+        ({ urn, type }) => !(pattern.test(urn) && type.endsWith(":Claim")),
+    );
+    for (const resource of deployment.resources.filter(({ urn }) => pattern.test(urn)))
+        Object.assign(resource, { dependencies: [], propertyDependencies: {} });
+    const file = join(project.home, "moved.json");
+    writeFileSync(file, JSON.stringify(exported));
+    await project.ok(["stack", "import", "--file", file]);
+}
+
 const named = (emulator, part) => emulator.queuedResources().find(({ name }) => name.includes(part)).name;
 const only = (...names) => [...UP, ...names.flatMap((name) => ["--target", `**tpu:**::${name}`])];
 
@@ -55,6 +88,20 @@ const CASES = {
     },
     // The state of a race this wide is packed.
     "-packed": { program: WIDE, play: (project) => project.run(UP) },
+    "-handed-over": {
+        program: HANDED_OVER,
+        async play(project, emulator) {
+            emulator.configure({ timings: { updatingMs: 0 } });
+            for (const id of ["adopted", "adopted-queued"]) await submitElsewhere(emulator, id);
+            emulator.grant("adopted");
+            const run = project.start(UP);
+            await until(() => emulator.queuedResources().length === 4, run);
+            emulator.grant(emulator.queuedResources().find(({ name }) => /moved-[0-9a-f]+$/.test(name)).name);
+            await run.done;
+            await dropClaims(project, /::moved/);
+            await project.ok(UP);
+        },
+    },
     "-interrupted": {
         program: INTERRUPTED,
         async play(project, emulator) {
@@ -87,7 +134,8 @@ async function save(ending, { program, play }) {
         delete resource.sourcePosition;
         delete resource.stackTrace;
     }
-    const fixture = { nowMs, program, submissions: emulator.submissions(), state };
+    const labels = Object.fromEntries(emulator.nodes().map((node) => [node.name, node.labels]));
+    const fixture = { nowMs, program, submissions: emulator.submissions(), labels, state };
     const version = Math.max(...resources.map(({ outputs }) => outputs?.__version ?? 0));
     const file = join(root, "test", "fixtures", `state-${version}${ending}.json`);
     await project.dispose();

@@ -10,7 +10,7 @@ const FIXTURES = join(__dirname, "..", "fixtures");
 
 /** A project with a fixture's state and program, and an emulator that holds the fixture's requests, all queued. */
 async function reopen(file) {
-    const { nowMs, program, submissions, state } = JSON.parse(readFileSync(join(FIXTURES, file), "utf8"));
+    const { nowMs, program, submissions, labels, state } = JSON.parse(readFileSync(join(FIXTURES, file), "utf8"));
     const timings = { creatingMs: 0, suspendingMs: 0, deletingMs: 0, queuedMs: 0, provisioningMs: 0 };
     const opened = await open({ emulator: { now: () => nowMs, autoGrant: false, timings } });
     const { project, emulator } = opened;
@@ -25,7 +25,7 @@ async function reopen(file) {
     writeFileSync(join(project.home, "state", ".pulumi", "stacks", "app", "test.json"), JSON.stringify(stored));
     project.program(program);
     const named = (pattern) => submissions.find(({ name }) => pattern.test(name)).name;
-    return { ...opened, named };
+    return { ...opened, named, labels };
 }
 
 test("state-1.json opens: the ACTIVE request is untouched, the queued one resumed, and only the failed one replaced", async () => {
@@ -111,6 +111,20 @@ test("the packed state of a wide race that timed out carries on with no submissi
     expect([emulator.queuedResources().map(({ name }) => name), emulator.submissions().length]).toEqual([[winner], 20]);
     expect(project.tpus()).toMatchObject([{ name: winner, node: { metadata: { "startup-script": "echo ready" } } }]);
 });
+
+test.each(["state-1-handed-over.json", "state-3-handed-over.json"])(
+    "%s opens: adopted and moved requests, running or queued, are neither replaced nor lost",
+    async (file) => {
+        const { project, emulator, states, named, labels } = await reopen(file);
+        for (const pattern of [/\/adopted$/, /moved-[0-9a-f]+$/]) emulator.grant(named(pattern));
+        for (const [name, held] of Object.entries(labels)) emulator.editNode(name, (node) => (node.labels = held));
+
+        await project.ok([...NO_CHANGE, "--refresh"]);
+        await project.ok(DESTROY);
+
+        expect([states(), emulator.submissions().length]).toEqual([[], 4]);
+    },
+);
 
 test("a TypeScript program that uses all of release 0.1 compiles and runs", async () => {
     const { project, states } = await open();
