@@ -1,4 +1,6 @@
 // How every history ends: with no more trouble, the stacks can get their TPUs, and can give all of them back.
+import intersection from "lodash/intersection";
+import union from "lodash/union";
 import { MINUTE } from "../support/simulation";
 import { runCommand } from "./commands";
 import { names } from "./judgeRun";
@@ -48,19 +50,17 @@ export async function destroyAll(world) {
     const holdsAny = ({ state }) => Object.values(state).flatMap(Object.keys).length > 0;
     for (const stack of stacks.filter(holdsAny)) await runCommand(world, stack, { type: "destroy" });
 
+    const unmarkedNow = () => world.ledger.requests().filter((request) => world.ledger.isUnmarked(request));
     let errors = [];
     let inDoubt = [];
     do {
         // The user deletes what was named as in doubt. That step's failure has kept the engine from the later deletes.
-        for (const { name } of inDoubt) world.emulator.vanish(name);
+        for (const { name } of intersection(inDoubt, world.ledger.requests())) world.emulator.vanish(name);
         jest.advanceTimersByTime(MINUTE);
         // A node may come to show the label while the destroy is busy with another request.
-        const unmarked = world.ledger.requests().filter((request) => world.ledger.isUnmarked(request));
+        const unmarked = unmarkedNow();
         errors = await destroyUntrackedToo(world, stacks.filter(holdsAny));
-        inDoubt = world.ledger
-            .requests()
-            .filter((request) => unmarked.includes(request) || world.ledger.isUnmarked(request))
-            .filter((request) => names(errors.join(), request));
+        inDoubt = union(unmarked, unmarkedNow()).filter((request) => names(errors.join(), request));
     } while (inDoubt.length > 0);
 
     for (const request of world.ledger.requests().filter(({ owners }) => owners.length > 0))

@@ -1,6 +1,6 @@
 // P1 and P6, at the moment at which `up` is done with a resource.
 import { fieldsOf } from "./ledger";
-import { candidatesOf, isRace, scriptOf } from "./programs";
+import { asksFor, candidatesOf, isRace, scriptOf } from "./programs";
 
 function judgeFields(world, request, settings) {
     const { echoLabels, echoMetadata } = world.behaviour;
@@ -32,7 +32,7 @@ function judgeFields(world, request, settings) {
 function judgeAccepted(world, stack, request, settings, outputs) {
     if (!request?.isLive || !request.resourceIn(stack))
         return world.violate("P1", "up succeeded with no live request", `${outputs.name} is ${request?.state}`);
-    if (!request.isWantedBy(stack)) world.violate("P6", "the accepted request is of another kind", request);
+    if (!asksFor(settings, request)) world.violate("P6", "the accepted request is of another kind", request);
     world.seen.add("accepted");
 }
 

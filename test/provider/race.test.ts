@@ -201,6 +201,17 @@ test.each([
     expect((await stack.preview(race(edit))).steps.train).toBe(want);
 });
 
+test("after a kill, a loser that shows no label is named by every up and by destroy, though the race is decided", async () => {
+    const stack = queue({ behaviour: { echoLabels: false } });
+    const program = race({ zones: [A, B] });
+    await stack.up(program, { during: [[MINUTE, (run) => run.kill()]] });
+    stack.emulator.grant(name(B));
+
+    const runs = [await stack.up(program), await stack.up(program), await stack.destroy()];
+
+    expect(runs.map(({ error }) => error)).toEqual(Array(3).fill(expect.stringContaining(`"q" in ${A} has an id`)));
+});
+
 test("a preempted winner is replaced by a new race", async () => {
     const stack = queue();
     await stack.up(race(), { during: [grant(stack, A)] });

@@ -66,7 +66,7 @@ export interface History {
     awaitsSubmission?: boolean;
     /** The quota for which the last submission was refused, under `onQuota: "wait"`. */
     quota?: Quota & { refusedMs: number };
-    /** Locations that could not be searched for what an interrupted run left. */
+    /** Locations that may still hold what an interrupted run left: they could not be read, or the request is still there. */
     unsearched: string[];
     /** `ran` was set without a search for what a killed update may have submitted. */
     needsSearch?: boolean;

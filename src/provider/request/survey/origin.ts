@@ -1,4 +1,5 @@
 /** What the rest of the stack says of a request: which resource holds it, and whether a killed step may have left it. */
+import { locationOf } from "../../../client/names";
 import { defaultsOf, plansFor, type Plan } from "../plan/plan";
 import type { Waiting } from "../state/begin";
 import { isReadable, type StackFacts } from "../state/stack";
@@ -45,6 +46,7 @@ export function originOf(run: Run, state: Waiting, live: Observation, stack?: St
         !!stored &&
         (isStored || run.deleted.has(stored)) &&
         !stored.history.awaitsSubmission &&
+        !stored.history.unsearched.includes(locationOf(live.name)) &&
         (!mayLackRequests(stored.history) || (stored.records.length === 0 && !isStored));
     // A killed adoption may have left the former owner's label on some slices, and that owner has let go.
     const tokens = tokensShown(live);

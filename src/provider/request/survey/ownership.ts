@@ -112,7 +112,7 @@ export function ownerOf(seen: Observation, evidence: Evidence): Owner {
         [history.ran && isSuccessor(seen, record), "stranger"],
         [claimIds.includes(withoutSlot(idOf(seen.name))), "ours"],
         [!record, "stranger"],
-        [showsLabels && history.adoptedMs === 0, "stranger"],
+        [showsLabels && (history.adoptedMs === 0 || isSuccessor(seen, record)), "stranger"],
         [isAdopting && !isSuccessor(seen, record), "ours"],
     ];
     return table.find(([applies]) => applies)?.[1] ?? "unproven";
