@@ -112,6 +112,18 @@ test("a race that was left in the queue says when to resume it, and goes on to a
     expect(nextFallbackMs(openState(stack.outputs())) - startMs).toBe(4 * HOUR);
 });
 
+test("a fallback joins though the delete of the choice that failed meets an outage", async () => {
+    const stack = queue();
+    stack.emulator.inject({ method: "DeleteQueuedResource", times: Infinity });
+
+    await stack.up(program({ onTimeout: "keep" }, limit("5m")), { during: [[MINUTE, () => stack.emulator.fail("q")]] });
+
+    expect(minutesOfSubmissions(stack)).toEqual([
+        ["q", 0],
+        ["q-f1", 1],
+    ]);
+});
+
 test("a timeout cancels every choice", async () => {
     const stack = queue();
 

@@ -66,6 +66,28 @@ test("a look says that a TPU is lost, or finished, and changes nothing", async (
     expect(lost.count("DeleteQueuedResource") + finished.count("DeleteQueuedResource")).toBe(0);
 });
 
+test("looks at many running TPUs share their zone's lists", async () => {
+    const stack = new Stack();
+    const names = Array.from({ length: 20 }, (_, index) => `t${index}`);
+    await stack.up(Object.fromEntries(names.map((name) => [name, tpu()])));
+    const context = stack.context("t0");
+    const lookAtAll = (before = []) =>
+        drive(Promise.all(names.map((name, index) => look(context, openState(stack.outputs(name)), before[index]))));
+    const before = await lookAtAll(await lookAtAll());
+    jest.advanceTimersByTime(30 * SECOND);
+    const start = stack.emulator.calls().length;
+
+    const looks = await lookAtAll(before);
+
+    expect(
+        stack.emulator
+            .calls()
+            .slice(start)
+            .map(({ method }) => method),
+    ).toEqual(["ListQueuedResources", "ListNodes"]);
+    expect(looks).toMatchObject(Array(20).fill({ next: { action: "done", outcome: "held" }, hasNews: false }));
+});
+
 test("a release deletes a TPU that still runs, and never submits", async () => {
     const stack = new Stack({ timings: { deletingMs: 0 } });
     await stack.up(q());

@@ -3,7 +3,7 @@ import pick from "lodash/pick";
 import type { Path } from "../../schema/fields";
 import type { Context } from "../context";
 import { takenOver, unusable } from "./messages";
-import { historyAfter } from "./next/learn";
+import { historyAfter } from "./next/records";
 import { withDrift } from "./plan/drift";
 import { Edit } from "./plan/edit";
 import { isFinished, runEndMs } from "./plan/finished";

@@ -9,7 +9,7 @@ import { planNamed } from "../state/begin";
 import type { Deletion } from "../state/progress";
 import { findingFor, type Finding } from "../survey/finding";
 import { isDead, isIn, isRunning } from "../survey/readiness";
-import { attemptAt, draftAttempt, isDenied, recordAt, type Draft, type Situation } from "./situation";
+import { attemptAt, draftAttempt, isDenied, mayRetry, recordAt, type Draft, type Situation } from "./situation";
 
 /** A delete can be accepted and then do nothing. */
 const STALL_MS = 60_000;
@@ -76,6 +76,7 @@ function needOf(situation: Situation, finding: Finding, isGuarded: boolean): Can
     const refusal = refusals.at(-1);
     if (refusal && (!refusal.mayPass || (refusals.length >= MOST_REFUSALS && !REFUSED_IN.includes(state))))
         return failureFrom(refusal);
+    if (!mayRetry(situation, attempt.unsentMs)) return "wait";
     const isDue = deletion ? deletion.state !== state || hasStalled : state !== "DELETING";
     return isDue && !NO_DELETE_IN.includes(state) ? "delete" : "wait";
 }

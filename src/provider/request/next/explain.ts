@@ -9,8 +9,7 @@ import { plansOf } from "../state/begin";
 import { findingFor, heldFindings, leaderOf, ownPart } from "../survey/finding";
 import { hasAllNodes, isDead, isIn } from "../survey/readiness";
 import type { Cancellation } from "./cancellation";
-import { labelOf } from "./learn";
-import { contenders, obstacleIn, untriedPlans } from "./race";
+import { contenders, labelOf, obstacleIn, untriedPlans } from "./race";
 import { attemptAt, type Note, type Situation } from "./situation";
 
 /** The call that is failing for a request that is still in the race. */

@@ -7,7 +7,7 @@
  * 3. each node lists all of its workers, with external addresses if it asked for them.
  */
 import { Failure } from "../../../client/failure";
-import { locationOf } from "../../../client/names";
+import { locationOf, zoneOf } from "../../../client/names";
 import { workersOf } from "../../../client/workers";
 import { unreadable } from "../messages";
 import type { Plan } from "../plan/plan";
@@ -17,12 +17,10 @@ import { plansOf } from "../state/begin";
 import type { Fault } from "../state/progress";
 import { findingFor, ownPart, type Finding } from "../survey/finding";
 import { hasAddresses, hasAllNodes, isDead, isGranted, isIn } from "../survey/readiness";
-import { attemptAt, recordAt, type Situation } from "./situation";
+import { attemptAt, mayRetry, recordAt, type Situation } from "./situation";
 
 /** Our table of workers may be wrong. A healthy node whose list stays the same for this long has listed them all. */
 const SETTLE_MS = 10 * MINUTE_MS;
-/** The look straight after a refused create is too early for its retry. */
-const RETRY_AFTER_MS = 100;
 
 export const isTransientFault = (fault?: Fault): boolean =>
     !!fault && ["unavailable", "internal", "rateLimit"].includes(fault.kind);
@@ -82,10 +80,10 @@ export function joiningPlans(situation: Situation): Plan[] {
 
 /** The plans whose create met an outage or a rate limit, and has made no request. */
 export function plansToRetry(situation: Situation): Plan[] {
-    const { survey, nowMs, pollScale } = situation;
+    const { survey } = situation;
     return contenders(situation).filter(({ name }) => {
         const { submission } = attemptAt(situation, name);
-        const isDue = !!submission && nowMs >= submission.sentMs + RETRY_AFTER_MS * pollScale;
+        const isDue = !!submission && mayRetry(situation, submission.sentMs);
         return isDue && isTransientFault(submission.refusal) && !findingFor(survey, name).live.request;
     });
 }
@@ -126,3 +124,5 @@ export function raceDeadlineMs(situation: Situation): number {
     if (!situation.state.progress.purpose) return Infinity;
     return Math.max(...[...contenders(situation), ...openPlans(situation)].map((plan) => deadlineOf(situation, plan)));
 }
+
+export const labelOf = ({ name, choice }: Plan): string => zoneOf(name) + (choice ? ` (fallback ${choice})` : "");

@@ -37,6 +37,10 @@ export const recordAt = ({ state }: Situation, name: string): RequestRecord | un
 
 export const isDenied = ({ denials = 0 }: Attempt): boolean => denials >= MOST_DENIALS;
 
+/** The look straight after a failed call is too early for its retry. */
+export const mayRetry = ({ nowMs, pollScale }: Situation, failedMs = -Infinity): boolean =>
+    nowMs >= failedMs + 100 * pollScale;
+
 /** The attempt under a name, to write to. */
 export const draftAttempt = ({ state }: Draft, name: string): Attempt => (state.progress.attempts[name] ??= {});
 
@@ -45,4 +49,8 @@ export function setRecord({ state }: Draft, name: string, record: RequestRecord 
     const index = state.records.findIndex((it) => it.name === name);
     const replacement = record ? [record] : [];
     state.records = index < 0 ? [...state.records, ...replacement] : state.records.toSpliced(index, 1, ...replacement);
+}
+
+export function markUnwanted(draft: Draft, name: string): void {
+    draftAttempt(draft, name).unwantedMs ??= draft.nowMs;
 }

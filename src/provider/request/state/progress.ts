@@ -59,6 +59,8 @@ export interface Attempt {
     /** Since when the request is to be cancelled. */
     unwantedMs?: number;
     deletion?: Deletion;
+    /** When an outage last kept a delete from being sent. */
+    unsentMs?: number;
 }
 
 /** The patches of the nodes. Each key is a node's name and id, as a slice that is swapped needs a patch of its own. */

@@ -47,11 +47,11 @@ async function sendDelete(
     }
 }
 
-/** Gives the delete that was sent, or the earlier one if an outage kept this one from being sent. */
+/** Gives the delete that was sent, if one was. */
 async function cancelOne(context: Context, situation: Situation, request: Cancellation): Promise<Deletion | undefined> {
     const { name } = request;
     const { deletion: earlier } = attemptAt(situation, name);
-    if (!(await isUnchanged(context, situation, name))) return earlier;
+    if (!(await isUnchanged(context, situation, name))) return undefined;
     const { request: seen = { name } } = findingFor(situation.survey, name).live;
     const state = stateOf(seen);
     const refusals = earlier?.state === state ? earlier.refusals : [];
@@ -60,7 +60,7 @@ async function cancelOne(context: Context, situation: Situation, request: Cancel
         const refused = { name: "", done: true, error: error.status };
         return isTransient(error) ? "outage" : refused;
     });
-    if (answer === "outage") return earlier;
+    if (answer === "outage") return undefined;
     return {
         state,
         sentMs: Date.now(),
@@ -80,7 +80,8 @@ export async function cancel(
     const sent = await Promise.all(
         requests.map(async (request) => {
             const deletion = await cancelOne(context, situation, request);
-            return [request.name, { ...attemptAt(situation, request.name), deletion }] as const;
+            const news = deletion ? { deletion, unsentMs: undefined } : { unsentMs: Date.now() };
+            return [request.name, { ...attemptAt(situation, request.name), ...news }] as const;
         }),
     );
     const isFirst = sent.some(([name, { deletion }]) => deletion && !attemptAt(situation, name).deletion);

@@ -64,16 +64,16 @@ export function decide(context: Looker, state: Waiting, found: Survey): Look {
     };
 }
 
-/** Changes nothing, and needs no lock. With the look before it, it shares its zone's lists and tries each call once. */
+const readerFor = (context: Looker, before?: Look): Looker =>
+    before ? forOneRound(context, before.next.deadlineMs) : context;
+
+/**
+ * Changes nothing, and needs no lock. Given the look before it, it tries each call once, and shares its zone's lists with
+ * other looks. A list may be old and lacks some fields, so a watcher leaves `before` out now and then.
+ */
 export async function look(context: Looker, given: State, before?: Look): Promise<Look> {
     const state = waiting(given, Date.now());
-    const reader = (): Looker => (before ? forOneRound(context, before.next.deadlineMs) : context);
-    const found = await survey(reader(), state, { last: before?.situation.survey });
-    const first = decide(context, state, found);
-    // A list may be old, so nothing is cancelled, and no wait ends, on the word of a list.
-    const isFinal = ["cancel", "done", "fail"].includes(first.next.action);
-    if (!isFinal || !found.findings.some(({ mayBeStale }) => mayBeStale)) return first;
-    return decide(context, state, await survey(reader(), state, { last: found, confirm: true }));
+    return decide(context, state, await survey(readerFor(context, before), state, { last: before?.situation.survey }));
 }
 
 /** Names the requests that have ended and still hold the quota for which a request was refused. */
@@ -113,8 +113,12 @@ export async function act(given: Context, looked: Look): Promise<Step> {
     switch (next.action) {
         case "submit":
             return going(await submit(context, situation.state, next.plans), true);
-        case "cancel":
-            return going(await cancel(context, situation, next.requests, next.timeout), !!next.timeout);
+        case "cancel": {
+            const state = await cancel(context, situation, next.requests, next.timeout);
+            // A delete that cannot be sent must not keep the table's other rows from their turn.
+            const isUnsent = next.requests.some(({ name }) => state.progress.attempts[name]?.unsentMs);
+            return going(state, isUnsent || !!next.timeout);
+        }
         case "patch": {
             const { state, failure } = await patch(context, situation.state, next.plan);
             return failure ? ended(state, failure) : going(state, !state.progress.patching);
@@ -129,8 +133,16 @@ export async function act(given: Context, looked: Look): Promise<Step> {
 }
 
 /** `before` is the step before this one under the same lock. Without it, every name is read afresh. */
-export const step = async (context: Context, state: State, before?: Look): Promise<Step> =>
-    act(context, await look(context, state, before));
+export async function step(context: Context, given: State, before?: Look): Promise<Step> {
+    const state = waiting(given, Date.now());
+    const last = await survey(readerFor(context, before), state, { last: before?.situation.survey });
+    const first = decide(context, state, last);
+    // A list may be old, so nothing is cancelled, and no wait ends, on the word of a list.
+    const isFinal = ["cancel", "done", "fail"].includes(first.next.action);
+    if (!isFinal || !last.findings.some(({ mayBeStale }) => mayBeStale)) return act(context, first);
+    const confirmed = await survey(readerFor(context, before), state, { last, confirm: true });
+    return act(context, decide(context, state, confirmed));
+}
 
 /**
  * Gives a TPU up, whatever its health, so that later steps submit afresh. It sends the deletes that Google would take
