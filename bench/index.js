@@ -6,6 +6,7 @@ const MEASURES = {
     ...require("./keep"),
     ...require("./engine"),
     ...require("./ssh"),
+    ...require("./copy"),
     ...require("./python"),
 };
 

@@ -5,7 +5,8 @@ import { emulatorCommand } from "./emulator";
 import { importCommand } from "./import/command";
 import { keepCommand } from "./keep/command";
 import { listCommand } from "./list/command";
-import { logsCommand, sshCommand, sshConfigCommand } from "./ssh/command";
+import { logsCommand } from "./logs/command";
+import { sshCommand, sshConfigCommand } from "./ssh/command";
 import { statusCommand } from "./status/command";
 
 const { version } = JSON.parse(readFileSync(join(__dirname, "../../package.json"), "utf8")) as { version: string };

@@ -68,12 +68,13 @@ export class TpuApi {
         return this.find({ method: "getNode", name, whole: options?.whole });
     }
 
-    /** The host name of each worker of a node, from its guest attributes. As for gcloud, they come in worker order. */
-    async getHostnames(name: string): Promise<(string | undefined)[]> {
-        type Reply = { guestAttributes?: { queryValue?: { items?: { key?: string; value?: string }[] } }[] };
+    /** Those of each worker of a node, by `NAMESPACE/KEY`. As for gcloud, they come in worker order. */
+    async getGuestAttributes(name: string): Promise<Record<string, string>[]> {
+        type Item = { namespace?: string; key?: string; value?: string };
+        type Reply = { guestAttributes?: { queryValue?: { items?: Item[] } }[] };
         const reply = await this.call<Reply>({ method: "getGuestAttributes", name, body: {}, whole: true });
-        return (reply.guestAttributes ?? []).map(
-            ({ queryValue }) => queryValue?.items?.find(({ key }) => key === "hostname")?.value,
+        return (reply.guestAttributes ?? []).map(({ queryValue: { items = [] } = {} }) =>
+            Object.fromEntries(items.map(({ namespace, key, value = "" }) => [`${namespace}/${key}`, value])),
         );
     }
 

@@ -1,166 +1,184 @@
-/** What can be done with a script on workers: run it, stop it, ask how it is, and read its output. */
-import { statSync } from "node:fs";
+/** The actions of the worker's program, on many workers at once. Each gives every worker's answer. */
+import { createReadStream, statSync } from "node:fs";
+import type { Exchange } from "../ssh/connection";
 import { fanOut } from "../ssh/fanOut";
-import type { PerWorker, Reach, Unreachable, Visit } from "../ssh/fanOut";
-import { workerAlias } from "../ssh/targets";
-import type { Target } from "../ssh/targets";
+import type { Line, SshTargets, Unreachable, WorkerSession } from "../ssh/session";
+import { workerAlias, type Target } from "../ssh/targets";
 import { unixText } from "../ssh/text";
-import { OUTPUT_FILE_BYTES, STOP_GRACE_SECONDS, TAIL_BYTES, workerProgram } from "./workerProgram";
+import { parseReport, type Answer, type Attempt, type Refusal, type Report } from "./answer";
+import { attemptName } from "./attempts";
+import { OUTPUT_FILE_BYTES } from "./worker/output";
+import { workerProgram, type Action, type Variables } from "./worker/program";
+import { SCRIPT_PRELUDE } from "./worker/supervisor";
 
-/** One run of a command. Both parts hold only letters, digits and `-`. */
-export interface RunRef {
-    /** The same for all runs of a command. A worker has one run of a command at a time. */
+/** How long a run may take to end after SIGTERM, before SIGKILL. */
+const STOP_GRACE_SECONDS = 30;
+/** For this long after a worker's boot, a script waits for the node's startup script. */
+const BOOT_SECONDS = 15 * 60;
+const TURN_CHECK_MS = 250;
+
+export interface Run {
+    /** The same for all runs of a command. A worker has one run of a command at a time. It holds only letters and digits. */
     command: string;
-    /** A worker starts a run with this id only once. Without it, any run of the command is meant. */
-    id?: string;
-}
-
-export interface Run extends Required<RunRef> {
+    id: string;
     script: string;
-    /** The variables of a worker. There is at least one. */
     env: (target: Target) => Record<string, string>;
-    /** The path of an archive to unpack first. */
-    archive?: string;
+    /** The archive to unpack first. Without its `path`, the workers must have it already. */
+    archive?: { name: string; path?: string };
     detach?: boolean;
-    stopGraceSeconds?: number;
-    outputFileBytes?: number;
+    limits?: { stopGraceSeconds?: number; outputFileBytes?: number; bootSeconds?: number };
 }
 
-/** `tail` is the end of the output, unless the exit code is 0. */
-export type Outcome =
-    | { state: "running" | "not-started" | "stopped" }
-    | { state: "exited"; code: number; tail: string }
-    /** It started, and ended with no exit code, as in a reboot. */
-    | { state: "lost"; tail: string }
-    /** The worker could not do what was asked, as with a full disk. */
-    | { state: "failed"; reason: string };
-
-export type OnLine = (target: Target, line: string) => void;
-
-export type Result = PerWorker<Outcome>;
-
-/** How long a connection may wait for a script's end while other workers wait to start. */
-const TURN_MS = 1000;
-
-/** A line that was cut could hold a part of a secret, which no mask would find. */
-function decodeTail(base64 = ""): string {
-    const bytes = Buffer.from(base64, "base64");
-    return bytes.length < TAIL_BYTES ? bytes.toString() : bytes.toString().replace(/^[^\r\n]*/, "");
-}
-
-/** The outcome that a reply stands for, if it is a last reply. */
-function outcomeOf(word: string, text: string): Outcome | undefined {
-    const [first, second] = text.split(" ");
-    if (word === "exited") return { state: word, code: Number(first), tail: decodeTail(second) };
-    if (word === "lost") return { state: word, tail: decodeTail(first) };
-    if (word === "failed") return { state: word, reason: text.trim() };
-    return word === "running" || word === "not-started" || word === "stopped" ? { state: word } : undefined;
-}
+export type Progress = (event: "booting" | "started", target: Target) => void;
 
 /** Workers may share a home folder, so each has a record of its own. */
-const recordOf = ({ command, id = "" }: RunRef, target: Target): { name: string; id: string } => ({
-    name: `${command}.${workerAlias(target)}`,
-    id,
-});
+export const recordName = (command: string, target: Target): string => `${command}.${workerAlias(target)}`;
 
-function startProgram(run: Run, target: Target): string {
-    return workerProgram("start", {
-        ...recordOf(run, target),
-        script: unixText(run.script),
-        variables: Object.entries(run.env(target)).map(([name, value]) => `${name}=${value}`),
-        archive_bytes: run.archive ? statSync(run.archive).size : 0,
-        detach: run.detach ?? false,
-        grace: run.stopGraceSeconds ?? STOP_GRACE_SECONDS,
-        output_bytes: run.outputFileBytes ?? OUTPUT_FILE_BYTES,
-    });
+/** With earlier answers, a worker acts only if its record has not changed since. */
+const versionIn = (seen: Answer[] | undefined, { index }: Target): string | undefined =>
+    seen?.flatMap((answer) => (answer.target.index === index && answer.state === "reported" ? answer.version : []))[0];
+
+export interface Request extends Pick<Exchange, "upload" | "onData"> {
+    action: Action;
+    variables: Variables;
+    /** Gets every reply. */
+    onReply?: (word: string, text: string, line: Line) => void | Promise<void>;
 }
 
-export interface Progress {
-    started: number;
-    ended: number;
+/** Sends a request until the worker answers. Each try makes it anew, so that it can go on where the last one ended. */
+export async function askWorker(
+    session: WorkerSession,
+    nextRequest: () => Request,
+): Promise<Report | Refusal | Unreachable> {
+    for (;;) {
+        const { action, variables, upload, onData, onReply } = nextRequest();
+        let answer: Report | Refusal | undefined;
+        let turnCheck: NodeJS.Timeout | undefined;
+        let hasMadeRoom = false;
+        const exchangeFor = (line: Line): Exchange => ({
+            program: workerProgram(action, variables),
+            upload,
+            onData,
+            async onReply(word, text) {
+                await onReply?.(word, text, line);
+                if (word === "booting" || word === "started") session.resetPatience();
+                // A connection that only waits makes room for others, so scripts that wait for each other all start.
+                if (word === "started" && !variables.detach)
+                    turnCheck = setInterval(() => (hasMadeRoom ||= line.isOver()) && line.hangUp(), TURN_CHECK_MS);
+                if (word === "report") answer = parseReport(text);
+                if (word === "refused") answer = { state: "refused", reason: text.trim() };
+                return answer !== undefined || word === "booting";
+            },
+        });
+        const trouble = await session.connect(exchangeFor, action === "await").finally(() => clearInterval(turnCheck));
+        if (answer) return answer;
+        if (hasMadeRoom) continue;
+        const unreachable = trouble ? await session.waitOrFail(trouble) : await session.pause();
+        if (unreachable) return unreachable;
+    }
+}
+
+const attemptVariables = (run: Run, attempt: Attempt, target: Target): Variables => ({
+    name: recordName(run.command, target),
+    id: attempt.runId,
+    attempt: attempt.number,
+    restarts: attempt.restarts,
+    grace: run.limits?.stopGraceSeconds ?? STOP_GRACE_SECONDS,
+});
+
+function prepareRequest(run: Run, attempt: Attempt, target: Target, onProgress?: Progress): Request {
+    const path = run.archive?.path;
+    return {
+        action: "prepare",
+        variables: {
+            ...attemptVariables(run, attempt, target),
+            script: unixText(run.script),
+            archive: run.archive?.name,
+            archive_bytes: path ? statSync(path).size : 0,
+            boot_seconds: run.limits?.bootSeconds ?? BOOT_SECONDS,
+        },
+        upload: path ? () => createReadStream(path) : undefined,
+        onReply(word) {
+            if (word === "booting" || word === "started") onProgress?.(word, target);
+        },
+    };
+}
+
+/** Sends the files and has bash parse the script, on each worker that has not started the attempt. */
+export const prepareOnWorkers = (
+    workers: SshTargets,
+    run: Run,
+    attempt: Attempt,
+    onProgress?: Progress,
+): Promise<Answer[]> =>
+    fanOut(workers, (session) => askWorker(session, () => prepareRequest(run, attempt, session.target, onProgress)));
+
+/** Ends whatever the command runs, unless it is this attempt. */
+export const makeWayOnWorkers = (workers: SshTargets, run: Run, attempt: Attempt, seen?: Answer[]): Promise<Answer[]> =>
+    fanOut(workers, (session) => {
+        const variables = { ...attemptVariables(run, attempt, session.target), seen: versionIn(seen, session.target) };
+        return askWorker(session, () => ({ action: "makeWay", variables }));
+    });
+
+export interface StartOptions {
+    seen?: Answer[];
+    onProgress?: Progress;
+    /** Gets each worker's answer as it comes. */
+    onAnswer?: (answer: Answer) => void;
 }
 
 /**
- * Starts a run on every worker that has not started it, and waits for its end unless it is detached.
- *
- * The script runs apart from the connection. So a dropped connection is simply made again, and a connection that only
- * waits can make room for another: scripts that wait for each other all start, however few connections are allowed.
+ * Starts the attempt on every worker that has not started it, and waits for its end unless it is detached. The script
+ * runs apart from the connection, so a dropped connection is simply made again.
  */
-export function runOnWorkers(reach: Reach, run: Run, onProgress?: (progress: Progress) => void): Promise<Result[]> {
-    const progress = { started: 0, ended: 0 };
-    let unstarted = reach.targets.length;
-    const count = (key: keyof Progress): void => onProgress?.({ ...progress, [key]: ++progress[key] });
-
-    async function follow(visit: Visit): Promise<Outcome | Unreachable> {
-        let started = false;
-        let outcome: Outcome | undefined;
-        function onReply(word: string, text: string): boolean {
-            if (word === "started") visit.resetPatience();
-            if (word === "started" && !started) {
-                started = true;
-                unstarted--;
-                count("started");
-            }
-            outcome = word === "started" && run.detach ? { state: "running" } : outcomeOf(word, text);
-            return outcome !== undefined;
+export function startOnWorkers(
+    workers: SshTargets,
+    run: Run,
+    attempt: Attempt,
+    options: StartOptions = {},
+): Promise<Answer[]> {
+    return fanOut(workers, async (session) => {
+        const { target } = session;
+        let hasStarted = false;
+        const onProgress: Progress = (event) => {
+            hasStarted ||= event === "started";
+            options.onProgress?.(event, target);
+        };
+        function nextRequest(): Request {
+            if (hasStarted && !run.detach)
+                return { action: "await", variables: attemptVariables(run, attempt, target) };
+            const prepare = prepareRequest(run, attempt, target, onProgress);
+            const env = { ...run.env(target), PULUMI_TPU_ATTEMPT: attemptName(attempt) };
+            const variables = {
+                ...prepare.variables,
+                seen: versionIn(options.seen, target),
+                prelude: SCRIPT_PRELUDE,
+                variables: Object.entries(env).map(([name, value]) => `${name}=${value}`),
+                detach: run.detach,
+                output_bytes: run.limits?.outputFileBytes ?? OUTPUT_FILE_BYTES,
+            };
+            return { ...prepare, action: "start", variables };
         }
-
-        for (;;) {
-            let turn: NodeJS.Timeout | undefined;
-            let madeRoom = false;
-            const trouble = await visit.connect((_, hangUp) => {
-                turn = setInterval(() => {
-                    if (!started || !unstarted || !visit.isCrowded()) return;
-                    madeRoom = true;
-                    hangUp();
-                }, TURN_MS);
-                const record = recordOf(run, visit.target);
-                const program = started ? workerProgram("await", record) : startProgram(run, visit.target);
-                return { program, upload: run.archive, onReply };
-            });
-            clearInterval(turn);
-            const result = outcome ?? (trouble && !madeRoom ? await visit.giveUp(trouble) : undefined);
-            if (!result) continue;
-            if (!started) unstarted--;
-            if (result.state === "exited") count("ended");
-            return result;
-        }
-    }
-
-    return fanOut(reach, follow);
-}
-
-/** Runs a program until it answers. With `onLine`, a turn ends once the worker is reached, so all print at once. */
-function ask(reach: Reach, programFor: (target: Target) => string, onLine?: OnLine): Promise<Result[]> {
-    return fanOut(reach, async (visit) => {
-        for (;;) {
-            let outcome: Outcome | undefined;
-            const trouble = await visit.connect((release) => ({
-                program: programFor(visit.target),
-                onLine: (line) => onLine?.(visit.target, line),
-                onReply(word, text) {
-                    if (onLine) release();
-                    outcome = outcomeOf(word, text);
-                    return outcome !== undefined;
-                },
-            }));
-            const result = outcome ?? (trouble && (await visit.giveUp(trouble)));
-            if (result) return result;
-        }
+        const answer = await askWorker(session, nextRequest);
+        options.onAnswer?.({ ...answer, target });
+        return answer;
     });
 }
 
-/** Ends a run with all of its processes, and removes its record. */
-export const stopOnWorkers = (reach: Reach, ref: RunRef, grace = STOP_GRACE_SECONDS): Promise<Result[]> =>
-    ask(reach, (target) => workerProgram("stop", { ...recordOf(ref, target), grace }));
+/** Ends whatever the command runs, with all of its processes. A worker that has no record gets one of a stopped run `id`. */
+export const stopOnWorkers = (
+    workers: SshTargets,
+    { command, id, limits }: Pick<Run, "command" | "id" | "limits">,
+): Promise<Answer[]> =>
+    fanOut(workers, (session) => {
+        const grace = limits?.stopGraceSeconds ?? STOP_GRACE_SECONDS;
+        return askWorker(session, () => ({
+            action: "stop",
+            variables: { name: recordName(command, session.target), id, grace },
+        }));
+    });
 
-export const statusOnWorkers = (reach: Reach, ref: RunRef): Promise<Result[]> =>
-    ask(reach, (target) => workerProgram("status", recordOf(ref, target)));
-
-/** Gives a run's kept output, and then its status. With `follow`, it goes on until the run ends. */
-export const logsOfWorkers = (reach: Reach, ref: RunRef, follow: boolean, onLine: OnLine): Promise<Result[]> =>
-    ask({ ...reach, retryMs: 0 }, (target) => workerProgram("logs", { ...recordOf(ref, target), follow }), onLine);
-
-/** Runs a script as plain `ssh` would, with one try and no record on the worker. */
-export const execOnWorkers = (reach: Reach, script: string, onLine: OnLine): Promise<Result[]> =>
-    ask({ ...reach, retryMs: 0 }, () => workerProgram("exec", { script: unixText(script) }), onLine);
+export const reportsOfWorkers = (workers: SshTargets, command: string): Promise<Answer[]> =>
+    fanOut(workers, (session) =>
+        askWorker(session, () => ({ action: "report", variables: { name: recordName(command, session.target) } })),
+    );

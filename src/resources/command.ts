@@ -1,4 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
+import attempt from "lodash/attempt";
+import isString from "lodash/isString";
 import type { Props } from "../schema/contract";
 import { isObject } from "../schema/json";
 import { urnOf } from "./base";
@@ -48,6 +50,8 @@ export class Command extends CommandProperties {
             ssh: whenKnown(given.ssh, (ssh) => (isObject(ssh) ? { ...ssh, privateKey: secret(ssh.privateKey) } : ssh)),
             __program: {
                 urn: urnOf("command", name, opts.parent),
+                // Under mocks there may be none.
+                organization: [attempt(pulumi.getOrganization)].find(isString),
                 identity: whenKnown(tpu, (known) => declarations.get(known as object)?.identity),
                 secretPaths: secretPathsIn(given),
                 customTimeouts: { create: opts.customTimeouts?.create },

@@ -1,18 +1,34 @@
 /** The arguments and outputs of a `Command`. After an edit, run `npm run generate`. */
 import { z } from "zod";
 import { about, field, flag, object } from "./shapes";
-import { text } from "./values";
+import { duration, durationMs, text } from "./values";
 
 const MAX_SCRIPT_LENGTH = 1_000_000;
 /** Linux starts no program with a variable of 128 KiB. */
 const MAX_VALUE_BYTES = 100_000;
 const MAX_PATH_LENGTH = 1024;
 
-/** Bash lets no script set these, and the library sets the last three. */
-const RESERVED_NAMES = [
-    ...["BASHOPTS", "BASH_VERSINFO", "EUID", "PPID", "SHELLOPTS", "UID"],
-    ...["PULUMI_TPU_WORKER", "PULUMI_TPU_SLICE", "PULUMI_TPU_WORKERS"],
+/** Linux gives a program 2 MiB for all of its variables and arguments, and the script needs some of that. */
+const MAX_ENV_BYTES = 1_000_000;
+
+/** Bash sets these itself, so a script would not see the value that it was given. */
+const BASH_NAMES = [
+    ...[
+        "BASH",
+        "BASHOPTS",
+        "BASHPID",
+        "BASH_ALIASES",
+        "BASH_ARGC",
+        "BASH_ARGV",
+        "BASH_ARGV0",
+        "BASH_CMDS",
+        "BASH_COMMAND",
+    ],
+    ...["BASH_EXECUTION_STRING", "BASH_LINENO", "BASH_SOURCE", "BASH_SUBSHELL", "BASH_VERSINFO", "BASH_VERSION"],
+    ...["COMP_WORDBREAKS", "DIRSTACK", "EPOCHREALTIME", "EPOCHSECONDS", "EUID", "FUNCNAME", "GROUPS", "HISTCMD", "IFS"],
+    ...["LINENO", "OPTERR", "OPTIND", "PIPESTATUS", "PPID", "RANDOM", "SECONDS", "SHELLOPTS", "SRANDOM", "UID"],
 ];
+const OWN_NAME = /^PULUMI_TPU_(WORKERS?|SLICE|ZONE|ATTEMPT|RUN)$/;
 
 const hasNoNul = [
     (value: string): boolean => !value.includes("\0"),
@@ -33,13 +49,27 @@ const path = z
 const variableName = z
     .string()
     .regex(/^[A-Za-z_]\w*$/, "is not a variable's name. Use letters, digits and _, and start with a letter.")
-    .refine((name) => !RESERVED_NAMES.includes(name), "is set by bash or by pulumi-tpu. Choose another name.");
+    .refine(
+        (name) => !BASH_NAMES.includes(name) && !OWN_NAME.test(name),
+        "is set by bash or by pulumi-tpu. Choose another name.",
+    );
 
 const variableValue = text
     .refine(...hasNoNul)
     .refine(
         (value) => Buffer.byteLength(value) <= MAX_VALUE_BYTES,
         `is over ${MAX_VALUE_BYTES} bytes. Send it as a file, with \`copy\`.`,
+    );
+
+/** Linux counts a pointer for each variable too. */
+const envBytes = (env: Record<string, string>): number =>
+    Object.entries(env).reduce((bytes, [name, value]) => bytes + Buffer.byteLength(`${name}=${value}`) + 9, 0);
+
+const variables = z
+    .record(variableName, about(variableValue, { kind: "text" }))
+    .refine(
+        (env) => envBytes(env) <= MAX_ENV_BYTES,
+        `is over ${MAX_ENV_BYTES} bytes in all. Send large values as files, with \`copy\`.`,
     );
 
 const workerIndexes = z.unknown().transform((value, context): number[] | undefined => {
@@ -121,20 +151,20 @@ export const commandSchema = object({
     }),
     run: field(script, {
         doc: "A bash script, which runs on every worker at once. It may be left out if `copy` is given.",
-        detail: "The script starts in the worker's home folder.",
+        detail: "The script starts in the worker's home folder, and ends at the first command that fails.",
         change: "update",
         example: "python src/train.py --resume",
     }),
     copy: field(z.record(path, about(path, { kind: "text" })), {
         doc:
-            "Local files or folders, and where they go on each worker, before `run`. A folder is copied without `.git`, " +
-            "`__pycache__` and what its `.gitignore` files name.",
+            "Local files or folders, and where they go on each worker, before `run`. Of a folder in a git repository, " +
+            "the files that git tracks or does not ignore are sent.",
         detail: "Changed contents count as a change.",
         change: "update",
         example: { "./src": "src" },
     }),
-    env: field(z.record(variableName, about(variableValue, { kind: "text" })), {
-        doc: "Variables for the script. Their values appear in no command line, log or plain state.",
+    env: field(variables, {
+        doc: "Variables for the script. Their values appear in no command line or plain state.",
         change: "update",
         secret: true,
         example: { BUCKET: "gs://my-checkpoints" },
@@ -150,6 +180,27 @@ export const commandSchema = object({
         "Makes `up` return once the script has started everywhere.",
         "update",
         "A rerun or a delete ends the earlier run first.",
+    ),
+    maxRestarts: about(z.int().min(0).optional(), {
+        doc: "How often `keep` starts a failed or stalled detached job again on the same TPU, on all its workers.",
+        detail: "A preemption or a reboot does not count.",
+        change: "setting",
+        defaultText: "0",
+        example: 3,
+    }),
+    stallTimeout: field(
+        about(
+            duration.refine(
+                (value) => (durationMs(value) ?? 0) >= 1000,
+                "is under a second. Leave it out for no limit.",
+            ),
+            { kind: "duration" },
+        ),
+        {
+            doc: "A run in which no worker has printed for this long has failed.",
+            change: "setting",
+            example: "30m",
+        },
     ),
     triggers: about(z.unknown().optional(), {
         doc: "Any values whose change runs the command again.",

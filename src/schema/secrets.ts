@@ -5,11 +5,9 @@ import has from "lodash/has";
 import set from "lodash/set";
 import { SIGNATURE_KEY, type ProgramFacts, type Props } from "./contract";
 import type { Path } from "./fields";
-import { leaves } from "./json";
+import { isObject, leaves } from "./json";
+import { formsOf, formsOfSecret, formsOfVariable, maskOf, MIN_GUESSED_LENGTH, type Mask } from "./masking";
 
-/** Shorter texts, such as `true`, are too common in other words to be masked. */
-const MIN_SECRET_LENGTH = 3;
-const MIN_METADATA_LENGTH = 6;
 /** Inside an object that is secret as a whole, these still end up in names. */
 const NAME_KEYS = ["zone", "nodeId", "nodeIdPrefix", "parent"];
 
@@ -25,35 +23,30 @@ export const secretValues = (props: Props): string[] =>
         )
         .map(([, value]) => String(value));
 
-/** A value may be quoted whole, escaped, or by the line. */
-const formsOf = (value: string, least: number): string[] =>
-    [value, JSON.stringify(value).slice(1, -1), ...value.split("\n").map((line) => line.trim())].filter(
-        (form) => form.length >= (form === value ? least : MIN_METADATA_LENGTH),
-    );
+const secretForms = (sources: Props[]): string[] => sources.flatMap(secretValues).flatMap(formsOfSecret);
 
-const secretForms = (sources: Props[]): string[] =>
-    sources.flatMap(secretValues).flatMap((value) => formsOf(value, MIN_SECRET_LENGTH));
-
-function masker(hidden: string[]): (text: string) => string {
-    const longestFirst = hidden.toSorted((a, b) => b.length - a.length);
-    return (text) => longestFirst.reduce((masked, value) => masked.replaceAll(value, "[secret]"), text);
+/** The texts to hide for a Command's inputs. Its `env` is stored as a secret whole, though most values are none. */
+export function formsOfCommand(inputs: Props): string[] {
+    const variables = Object.entries(isObject(inputs.env) ? inputs.env : {});
+    const privateKey: unknown = get(inputs, "ssh.privateKey");
+    return [
+        ...secretForms([inputs]),
+        ...variables.flatMap(([name, value]) => formsOfVariable(name, String(value))),
+        ...(typeof privateKey === "string" ? formsOfSecret(privateKey) : []),
+    ];
 }
 
-/** Masks these values, but for those too short to be a secret, such as `1`. */
-export const valueMasker = (values: string[]): ((text: string) => string) =>
-    masker(values.flatMap((value) => formsOf(value, MIN_METADATA_LENGTH)));
-
-/** Masks secrets and metadata values: for Google's texts. */
-export function scrubber(...sources: Props[]): (text: string) => string {
+/** Masks secrets and metadata values: for Google's texts, which may quote a request. */
+export function scrubber(...sources: Props[]): Mask {
     const metadata = sources.flatMap((props) => leaves(props).filter(([path]) => path.at(-2) === "metadata"));
-    return masker([
+    return maskOf([
         ...secretForms(sources),
-        ...metadata.flatMap(([, value]) => formsOf(String(value), MIN_METADATA_LENGTH)),
+        ...metadata.flatMap(([, value]) => formsOf(String(value), MIN_GUESSED_LENGTH)),
     ]);
 }
 
 /** Masks secrets alone: for texts of our own, which quote arguments but never metadata. */
-export const secretScrubber = (...sources: Props[]): ((text: string) => string) => masker(secretForms(sources));
+export const secretScrubber = (...sources: Props[]): Mask => maskOf(secretForms(sources));
 
 /** A secret in Pulumi's wire format. */
 export const asSecret = (value: unknown): Props => ({ [SIGNATURE_KEY]: "1b47061264138c4ac30d75fd1eb44270", value });

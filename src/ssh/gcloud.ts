@@ -2,6 +2,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import pLimit from "p-limit";
+import { Remembered } from "./remembered";
 import { sliceAlias } from "./targets";
 import type { Slice } from "./targets";
 import { lastLines, shellWord } from "./text";
@@ -11,15 +12,12 @@ export interface Login {
     keyFile: string;
 }
 
-interface LoginOptions {
-    user?: string;
-    emulatorHost?: string;
-    signal?: AbortSignal;
-}
-
 const LOGIN_TIMEOUT_MS = 300_000;
+const OTHER_WAY = "or give `ssh.user` and `ssh.privateKey`, which need only OpenSSH.";
+export const NO_GCLOUD = `gcloud is not on PATH. Install it, ${OTHER_WAY}`;
+
 const limit = pLimit(8);
-const logins = new Map<string, Promise<Login>>();
+const logins = new Remembered<Login>();
 /** gcloud makes its key at first use, and two that do so at once overwrite each other's. */
 let firstLogin: Promise<unknown> | undefined;
 
@@ -28,26 +26,12 @@ function placeOf({ name }: Slice): { nodeId: string; flags: string[] } {
     return { nodeId, flags: [`--project=${project}`, `--zone=${zone}`] };
 }
 
-/** Where the emulator stands in for Google, it does so for gcloud too. */
-function environment(host: string | undefined): NodeJS.ProcessEnv {
-    if (!host) return process.env;
-    return {
-        CLOUDSDK_API_ENDPOINT_OVERRIDES_TPU: `http://${host}/`,
-        CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE: `http://${host}/compute/v1/`,
-        CLOUDSDK_API_ENDPOINT_OVERRIDES_OSLOGIN: `http://${host}/`,
-        CLOUDSDK_AUTH_ACCESS_TOKEN: "emulator",
-        CLOUDSDK_CORE_CHECK_GCE_METADATA: "false",
-        ...process.env,
-    };
-}
-
-function explain(nodeId: string, error: Error & { code?: unknown; stderr?: string }): Error {
-    const otherWay = "or give `ssh.user` and `ssh.privateKey`, which need only OpenSSH.";
-    if (error.code === "ENOENT") return new Error(`gcloud is not on PATH. Install it, ${otherWay}`);
-    const said = lastLines(error.stderr ?? "", 8).join("\n") || "gcloud did not answer in time.";
+function loginError(nodeId: string, { code, stderr = "" }: { code?: unknown; stderr?: string }): Error {
+    if (code === "ENOENT") return new Error(NO_GCLOUD);
+    const said = lastLines(stderr, 8).join("\n") || "gcloud did not answer in time.";
     return new Error(
         `gcloud could not log in to "${nodeId}":\n${said}\n` +
-            `Make \`gcloud compute tpus tpu-vm ssh\` work for this node, ${otherWay}`,
+            `Make \`gcloud compute tpus tpu-vm ssh\` work for this node, ${OTHER_WAY}`,
     );
 }
 
@@ -55,43 +39,50 @@ function explain(nodeId: string, error: Error & { code?: unknown; stderr?: strin
  * gcloud puts its key into the node's metadata or the OS Login profile, and then runs ssh. With `-G`, that ssh prints
  * the user and the key that it was given, and connects to nothing.
  */
-async function runLogin(slice: Slice, { user, emulatorHost, signal }: LoginOptions): Promise<Login> {
+async function runLogin(
+    slice: Slice,
+    user: string | undefined,
+    env: NodeJS.ProcessEnv,
+    signal: AbortSignal,
+): Promise<Login> {
     const { nodeId, flags } = placeOf(slice);
     const args = ["compute", "tpus", "tpu-vm", "ssh", user ? `${user}@${nodeId}` : nodeId, ...flags];
     const { stdout } = await promisify(execFile)(
         "gcloud",
         [...args, "--worker=0", "--command=true", "--ssh-flag=-G", "--quiet"],
-        { env: environment(emulatorHost), timeout: LOGIN_TIMEOUT_MS, signal },
-    ).catch((error: Error) => Promise.reject(explain(nodeId, error)));
+        { env, timeout: LOGIN_TIMEOUT_MS, signal },
+    ).catch((error: object) => Promise.reject(loginError(nodeId, error)));
     const setting = (name: string): string | undefined => new RegExp(`^${name} (.+)$`, "m").exec(stdout)?.[1];
     const keyFile = setting("identityfile");
-    if (!keyFile) throw explain(nodeId, Object.assign(new Error(), { stderr: "gcloud did not run OpenSSH." }));
+    if (!keyFile) throw loginError(nodeId, { stderr: "gcloud did not run OpenSSH." });
     return { user: setting("user"), keyFile };
 }
 
 const keyOf = (slice: Slice, user = ""): string => `${slice.name} ${sliceAlias(slice)} ${user}`;
 
 /** Logs in to a slice once in this process. */
-export function logIn(slice: Slice, options: LoginOptions): Promise<Login> {
-    const key = keyOf(slice, options.user);
-    let login = logins.get(key);
-    if (!login) {
-        login = Promise.resolve(firstLogin).then(() => limit(runLogin, slice, options));
-        firstLogin ??= login.catch(() => (firstLogin = undefined));
-        logins.set(key, login);
-        login.then(
-            (found) => logins.set(keyOf(slice, found.user), Promise.resolve(found)),
-            () => logins.delete(key),
-        );
+export function logIn(
+    slice: Slice,
+    user: string | undefined,
+    env: NodeJS.ProcessEnv,
+    signal?: AbortSignal,
+): Promise<Login> {
+    async function logInAnew(shared: AbortSignal): Promise<Login> {
+        const attempt = Promise.resolve(firstLogin).then(() => limit(runLogin, slice, user, env, shared));
+        firstLogin ??= attempt.catch(() => (firstLogin = undefined));
+        const login = await attempt;
+        // Later steps ask for the user that gcloud has chosen.
+        return logins.set(keyOf(slice, login.user), login);
     }
-    return login;
+    return logins.get(keyOf(slice, user), logInAnew, signal);
 }
 
-/** Makes the next `logIn` run gcloud, which puts back a key that was removed. */
-export const forgetLogin = (slice: Slice, user: string | undefined): void => void logins.delete(keyOf(slice, user));
+/** Makes the next `logIn` run gcloud, which puts back a key that was removed, or that another writer's update overwrote. */
+export const forgetLogin = (slice: Slice, user: string | undefined, ageMs: number): void =>
+    logins.forgetIfOlder(keyOf(slice, user), ageMs);
 
 /** OpenSSH's `ProxyCommand` for a worker. Any process on a worker can write the host name that Google reports. */
-export function tunnelCommand(slice: Slice, hostname: string | undefined): string {
+export function tunnelCommand(slice: Slice, hostname: string | undefined, env: NodeJS.ProcessEnv): string {
     const { nodeId, flags } = placeOf(slice);
     if (!hostname || !/^[a-z\d][\w.-]*$/i.test(hostname)) {
         throw new Error(
@@ -99,6 +90,9 @@ export function tunnelCommand(slice: Slice, hostname: string | undefined): strin
                 "Check that the policy compute.disableGuestAttributesAccess is off.",
         );
     }
-    const word = (text: string): string => shellWord(text).replaceAll("%", "%%");
-    return `gcloud compute start-iap-tunnel ${hostname} %p --listen-on-stdin ${flags.map(word).join(" ")} --verbosity=error`;
+    // `ssh-config` prints the command for use in another environment.
+    const account = env.CLOUDSDK_AUTH_IMPERSONATE_SERVICE_ACCOUNT;
+    const words = [...flags, ...(account ? [`--impersonate-service-account=${account}`] : [])];
+    const quoted = words.map((word) => shellWord(word).replaceAll("%", "%%"));
+    return `gcloud compute start-iap-tunnel ${hostname} %p --listen-on-stdin ${quoted.join(" ")} --verbosity=error`;
 }

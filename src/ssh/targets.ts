@@ -33,4 +33,5 @@ export function targetsOf(slices: Slice[], indexes: number[] | "all" = "all"): T
 /** A name for a slice that its replacement does not share, though that may get the same addresses. */
 export const sliceAlias = ({ id }: Slice): string => `tpu.${id.replace(/[^\w-]/g, "_")}`;
 
-export const workerAlias = ({ slice, indexInSlice }: Target): string => `${sliceAlias(slice)}-${indexInSlice}`;
+export const workerAlias = ({ slice, indexInSlice }: Pick<Target, "slice" | "indexInSlice">): string =>
+    `${sliceAlias(slice)}-${indexInSlice}`;

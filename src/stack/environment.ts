@@ -1,11 +1,9 @@
 /** The variables that a stack's ESC environments give to `pulumi up`. Google's credentials often come this way. */
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import once from "lodash/once";
+import memoize from "lodash/memoize";
 import { isObject } from "../schema/json";
+import { formsOfSecret, maskOf } from "../schema/masking";
+import { privateFile } from "../system/temporary";
 import { pulumiJson } from "./pulumi";
-import { maskerOf } from "./state";
 
 export interface Environment {
     /** This process's variables, under those of the stack's environments. */
@@ -50,17 +48,8 @@ function inlineOf(definition: unknown, section: keyof Sections): Section {
     return Object.fromEntries(plain.map(([name, value]) => [name, { value }]));
 }
 
-const privateFolder = once(() => {
-    const folder = mkdtempSync(join(tmpdir(), "pulumi-tpu-env-"));
-    process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
-    return folder;
-});
-
-function saveFile(name: string, content: string): string {
-    const path = join(privateFolder(), `${encodeURIComponent(name)}.txt`);
-    writeFileSync(path, content, { mode: 0o600 });
-    return path;
-}
+/** An environment is opened again and again, mostly to the same files. */
+const saveFile = memoize((content: string): string => privateFile("content", content));
 
 export async function openEnvironment(stack: string, definition: unknown): Promise<Environment> {
     // A stack's environments belong to its organization, which its name leaves out if it is the default one.
@@ -82,6 +71,6 @@ export async function openEnvironment(stack: string, definition: unknown): Promi
         });
     };
     const variables = Object.fromEntries(textsOf("environmentVariables"));
-    const files = Object.fromEntries(textsOf("files").map(([name, content]) => [name, saveFile(name, content)]));
-    return { env: { ...process.env, ...variables, ...files }, mask: maskerOf(secrets) };
+    const files = Object.fromEntries(textsOf("files").map(([name, content]) => [name, saveFile(content)]));
+    return { env: { ...process.env, ...variables, ...files }, mask: maskOf(secrets.flatMap(formsOfSecret)) };
 }

@@ -3,7 +3,8 @@ import { openEnvironment, type Environment } from "./environment";
 import { checkPassphrase } from "./passphrase";
 import { findProjectFile, stackSettings } from "./project";
 import { pulumiJson } from "./pulumi";
-import { stateOf, type Deployment, type State } from "./state";
+import { readConfigSecrets } from "./secrets";
+import { openDeployment, type Deployment, type State } from "./state";
 
 export type { Environment, State };
 
@@ -72,10 +73,20 @@ export async function openStack(given?: string, options: ReadOptions = {}): Prom
     const salt = deployment.secrets_providers?.state?.salt ?? stackSettings(projectFile, name).encryptionsalt;
 
     const check = (): Promise<void> => (typeof salt === "string" ? checkPassphrase(name, salt) : Promise.resolve());
+    let lastConfig = { text: "", hidden: [] as string[] };
+    async function configSecrets(): Promise<string[]> {
+        const settings = stackSettings(projectFile as string, name);
+        const text = JSON.stringify([settings.config, settings.environment]);
+        const mayHaveSecrets = text.includes('"secure":') || settings.environment !== undefined;
+        if (text !== lastConfig.text)
+            lastConfig = { text, hidden: mayHaveSecrets ? await readConfigSecrets(name) : [] };
+        return lastConfig.hidden;
+    }
     async function read({ decrypt = true }: ReadOptions = {}): Promise<State> {
-        if (!decrypt) return stateOf(await exportStack(name));
+        if (!decrypt) return openDeployment(await exportStack(name));
         try {
-            return stateOf(await exportStack(name, "--show-secrets"));
+            const [exported, hidden] = await Promise.all([exportStack(name, "--show-secrets"), configSecrets()]);
+            return openDeployment(exported, hidden);
         } catch (error) {
             // If the passphrase is the cause, this says so more clearly.
             await check();
@@ -83,8 +94,11 @@ export async function openStack(given?: string, options: ReadOptions = {}): Prom
         }
     }
 
-    let state = stateOf(deployment);
-    if (options.decrypt ?? true) state = state.encrypted ? await read() : await check().then(() => state);
+    let state = openDeployment(deployment);
+    if (options.decrypt ?? true)
+        state = state.encrypted
+            ? await read()
+            : await check().then(async () => openDeployment(deployment, await configSecrets()));
     return {
         name,
         state,

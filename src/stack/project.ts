@@ -1,16 +1,15 @@
 /** The project's files, found as Pulumi finds them. */
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, extname, join } from "node:path";
+import findUp from "find-up";
 import { load } from "js-yaml";
 import type { Props } from "../schema/contract";
 
 const PROJECT_FILES = ["Pulumi.json", "Pulumi.yaml", "Pulumi.yml"];
 
 /** The project file of this folder, or of the nearest one above it. */
-export function findProjectFile(folder = process.cwd()): string | undefined {
-    const found = PROJECT_FILES.map((name) => join(folder, name)).find((path) => existsSync(path));
-    return found ?? (dirname(folder) === folder ? undefined : findProjectFile(dirname(folder)));
-}
+export const findProjectFile = (folder = process.cwd()): string | undefined =>
+    findUp.sync(PROJECT_FILES, { cwd: folder });
 
 function readYaml(path: string): Props {
     if (!existsSync(path)) return {};

@@ -2,8 +2,9 @@
 import cloneDeepWith from "lodash/cloneDeepWith";
 import { SIGNATURE_KEY } from "../schema/contract";
 import { isObject, leaves } from "../schema/json";
-import { scrubber } from "../schema/secrets";
-import { isTpu, type Resource } from "./graph";
+import { formsOfSecret, maskOf, type Mask } from "../schema/masking";
+import { formsOfCommand } from "../schema/secrets";
+import { isCommand, type Resource } from "./graph";
 
 export interface PendingOperation {
     /** Such as `"creating"`. */
@@ -24,22 +25,17 @@ export interface State {
     pending: PendingOperation[];
     /** It has secrets that were not decrypted. They read as empty texts, and `mask` does not know them. */
     encrypted: boolean;
-    /** Hides the secrets, and the TPUs' metadata values, in a text. */
-    mask: (text: string) => string;
+    /** The texts that `mask` hides. */
+    hiddenForms: string[];
+    mask: Mask;
 }
 
-export function maskerOf(secrets: string[], ...tpus: Resource[]): State["mask"] {
-    const sources = [
-        { secrets, __program: { secretPaths: [["secrets"]] } },
-        ...tpus.map(({ outputs = {} }) => outputs),
-    ];
-    return scrubber(...sources);
-}
-
-export function stateOf(deployment: Deployment): State {
+/** `moreHidden` are further texts to hide. */
+export function openDeployment(deployment: Deployment, moreHidden: string[] = []): State {
     const secrets = new Set<string>();
+    const commandForms: string[] = [];
     let encrypted = false;
-    const unwrap = (wrapped: unknown): unknown =>
+    const unwrap = <T>(wrapped: T, found: Set<string>): T =>
         cloneDeepWith(wrapped, (value: unknown) => {
             if (!isObject(value) || !(SIGNATURE_KEY in value)) return undefined;
             if (typeof value.ciphertext === "string") {
@@ -47,11 +43,21 @@ export function stateOf(deployment: Deployment): State {
                 return "";
             }
             if (typeof value.plaintext !== "string") return undefined;
-            const secret = unwrap(JSON.parse(value.plaintext));
-            for (const [, leaf] of leaves(secret)) if (typeof leaf === "string") secrets.add(leaf);
+            const secret = unwrap<unknown>(JSON.parse(value.plaintext), found);
+            for (const [, leaf] of leaves(secret)) if (typeof leaf === "string") found.add(leaf);
             return secret;
-        });
-    const resources = unwrap(deployment.resources ?? []) as Resource[];
-    const pending = unwrap(deployment.pending_operations ?? []) as PendingOperation[];
-    return { resources, pending, encrypted, mask: maskerOf([...secrets], ...resources.filter(isTpu)) };
+        }) as T;
+    function open(stored: Resource): Resource {
+        if (!isCommand(stored)) return unwrap(stored, secrets);
+        const command = unwrap(stored, new Set());
+        commandForms.push(...formsOfCommand(command.inputs ?? {}));
+        return command;
+    }
+    const resources = (deployment.resources ?? []).map(open);
+    const pending = (deployment.pending_operations ?? []).map(({ type, resource }) => ({
+        type,
+        resource: open(resource),
+    }));
+    const hiddenForms = [...[...secrets].flatMap(formsOfSecret), ...commandForms, ...moreHidden];
+    return { resources, pending, encrypted, hiddenForms, mask: maskOf(hiddenForms) };
 }

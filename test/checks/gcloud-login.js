@@ -39,7 +39,8 @@ async function checkLogin(withOsLogin) {
             });
         }
         project.program(program(withOsLogin ? { "enable-oslogin": "TRUE" } : {}));
-        const logins = () => emulator.calls().filter(({ method }) => method === "GetGuestAttributes").length;
+        // gcloud runs `ssh -G` once for each login.
+        const logins = () => workers.commandLines().filter((line) => / -G /.test(line)).length;
         const whoRan = () => addresses().map((address) => workers.read(address, "who"));
 
         await project.ok(UP);

@@ -9,7 +9,10 @@ beforeEach(async () => (workers = await startWorkers(ADDRESSES)));
 afterEach(() => workers.close());
 
 test("status and list read a real stack, also while it is locked", async () => {
-    const { project, emulator } = await open({ emulator: { loopbackWorkers: true }, env: { GOOGLE_PROJECT: "" } });
+    const { project, emulator } = await open({
+        emulator: { loopbackWorkers: true, hostKey: workers.hostKey },
+        env: { GOOGLE_PROJECT: "" },
+    });
     Object.assign(project.env, workers.envFor(project.env));
     const cli = (args, env = {}) => project.run([CLI, ...args], { command: process.execPath, env });
     const data = async (env = {}) => JSON.parse((await cli(["status", "--json"], env)).stdout);

@@ -2,7 +2,7 @@ import { readConfig } from "../../src/client/config";
 import { TpuApi } from "../../src/client/api";
 import { toHttp } from "../../src/client/calls";
 import { fromHttp } from "../../src/client/http";
-import { stateOf } from "../../src/stack/state";
+import { openDeployment } from "../../src/stack/state";
 import { toJson, toTable } from "../../src/cli/status/output";
 import { rowsOf } from "../../src/cli/status/rows";
 import { errors } from "../../src/emulator";
@@ -19,7 +19,7 @@ function status(stack, { config = readConfig(), exported = stack.export() } = {}
         if (!call.whole) throw new Error(`${call.method} is not JSON`);
         return fromHttp(await stack.emulator.request(toHttp(call)));
     }, config);
-    return drive(rowsOf({ apiFor: () => api, config }, stateOf(exported)));
+    return drive(rowsOf({ apiFor: () => api, config }, openDeployment(exported)));
 }
 
 const noting = (text) => [expect.stringContaining(text)];

@@ -1,13 +1,22 @@
-import { rmSync, truncateSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readFileSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { openCommand as openStored } from "../../src/provider/command/state";
 import * as status from "../../src/provider/command/status";
 import { openCommand, UNKNOWN } from "./support";
-import { onPath, until, waitFor } from "../ssh/support";
+import { folderWith, onPath, until, waitFor } from "../ssh/support";
 
 const COUNT = { run: "echo x >> starts" };
 const JOB = { run: "trap 'echo ended >> starts; exit' TERM; echo x >> starts; sleep 600 & wait", detach: true };
 const hasStarted = (world, want = "x\n") => until(() => world.read("starts").every((text) => text === want));
-const stateOf = ({ stored }) => status.openCommand(stored.outputs, stored.inputs);
+const verdictOf = async (world) => (await status.judgeLastRun(world.reader, stateOf(world))).verdict;
+const stateOf = ({ stored }) => openStored(stored.outputs, stored.inputs);
+
+function newKey(...flags) {
+    const file = join(folderWith(), "key");
+    execFileSync("ssh-keygen", ["-q", ...flags, "-f", file]);
+    return { privateKey: readFileSync(file, "utf8"), publicKey: readFileSync(`${file}.pub`, "utf8") };
+}
 
 describe("at preview", () => {
     test.each([
@@ -26,6 +35,23 @@ describe("at preview", () => {
         { args: { env: { "A=$(x)": "" } }, says: "is not a variable's name." },
         { args: { env: { UID: 1 } }, says: "env.UID: is set by bash or by pulumi-tpu." },
         { args: { env: { A: "x".repeat(100_001) } }, says: "env.A: is over 100000 bytes." },
+        { args: { env: { GROUPS: "a" } }, says: "env.GROUPS: is set by bash or by pulumi-tpu." },
+        { args: { env: { PULUMI_TPU_ATTEMPT: "a" } }, says: "is set by bash or by pulumi-tpu." },
+        {
+            args: {
+                env: Object.fromEntries(Array.from({ length: 30 }, (_, index) => [`A${index}`, "x".repeat(100_000)])),
+            },
+            says: "env: is over 1000000 bytes in all.",
+        },
+        { args: { run: 'true\necho "open' }, says: "run: cannot be parsed by bash: line 2: unexpected EOF" },
+        { args: { maxRestarts: 1 }, says: "maxRestarts: only a detached job is restarted." },
+        { args: { maxRestarts: -1, detach: true }, says: "maxRestarts:" },
+        { args: { stallTimeout: 30 }, says: "stallTimeout: 30 has no unit." },
+        { args: { stallTimeout: "0s" }, says: "stallTimeout: is under a second." },
+        {
+            args: { ssh: { user: "a", privateKey: "-----BEGIN OPENSSH PRIVATE KEY-----\ncut" } },
+            says: "ssh.privateKey: cannot be read by OpenSSH.",
+        },
         { args: { ssh: { user: "-oProxyCommand=x" } }, says: "ssh.user: is not a user's name" },
         {
             args: { ssh: { user: "a", privateKey: "~/.ssh/id_ed25519" } },
@@ -38,6 +64,40 @@ describe("at preview", () => {
         const world = await openCommand({ type: "v6e-16", files: { big: "" } });
         truncateSync(join(world.folder, "big"), 2 ** 40);
         expect(await world.faults({ run: "true", ...args })).toEqual([expect.stringContaining(says)]);
+    });
+
+    test("it refuses a key with a passphrase, a missing gcloud, and a cache folder that cannot be written", async () => {
+        const world = await openCommand({ files: { a: "" } });
+        const { privateKey } = newKey("-t", "ed25519", "-N", "a passphrase");
+        expect(await world.faults({ ...COUNT, ssh: { user: "a", privateKey } })).toEqual([
+            expect.stringContaining("has a passphrase"),
+        ]);
+
+        await world.up(COUNT);
+        process.env.PATH = `${world.workers.folder}/bin`;
+        await expect(world.up({ run: "edited", ssh: undefined })).rejects.toThrow("gcloud is not on PATH");
+        world.stored = undefined;
+        expect(await world.faults({ ...COUNT, ssh: undefined })).toEqual([
+            expect.stringContaining("gcloud is not on PATH"),
+        ]);
+
+        process.env.XDG_CACHE_HOME = join(world.folder, "a");
+        expect(await world.faults({ copy: { a: "a" } })).toEqual([
+            `The cache folder ${world.folder}/a/pulumi-tpu cannot be written (ENOTDIR). Make room there, or set XDG_CACHE_HOME to another folder.`,
+        ]);
+    });
+
+    test("it names a link that leads out of a copied folder, and the files that make a job start again", async () => {
+        const world = await openCommand({ files: { "src/a": "", "src/b": "", "src/same": "", data: "" } });
+        symlinkSync("../data", join(world.folder, "src/out"));
+        symlinkSync("a", join(world.folder, "src/in"));
+        await world.up({ copy: { src: "src" } });
+        expect(world.said("warning")).toContain(`targets are not sent: ${world.folder}/src/out.`);
+
+        writeFileSync(join(world.folder, "src/a"), "edited");
+        rmSync(join(world.folder, "src/b"));
+        await world.up({ copy: { src: "src" } });
+        expect(world.said("info")).toContain("These files differ from what was sent: src/a, src/b.");
     });
 
     test("unknown values pass, and an index counts against the largest choice of the TPU", async () => {
@@ -56,7 +116,8 @@ describe("at preview", () => {
 
 test("the chosen workers get the files and their variables, and progress shows on the row", async () => {
     const world = await openCommand({ slices: 3, files: { "src/a.txt": "text" } });
-    const run = 'echo "$(cat code/a.txt) $N $PULUMI_TPU_WORKER $PULUMI_TPU_SLICE $PULUMI_TPU_WORKERS" > out; ';
+    const run =
+        'echo "$(cat code/a.txt) $N $PULUMI_TPU_WORKER $PULUMI_TPU_SLICE $PULUMI_TPU_WORKERS $PULUMI_TPU_ZONE $PYTHONUNBUFFERED" > out; ';
 
     const up = world.up({ copy: { "./src": "code" }, run: run + waitFor("go"), env: { N: 1 }, workers: [2, 0] });
     await until(() => world.said("status").includes("Ended on 0 of 2 workers"));
@@ -64,7 +125,7 @@ test("the chosen workers get the files and their variables, and progress shows o
     await up;
 
     expect(world.said("status")).toMatch(/Ended on 2 of 2 workers \(waited \w+\)$/);
-    const all = "127.1.0.2,127.1.0.3,127.1.0.4";
+    const all = "127.1.0.2,127.1.0.3,127.1.0.4 us-east5-b 1";
     expect(world.read("out")).toEqual([`text 1 0 0 ${all}\n`, undefined, `text 1 2 2 ${all}\n`]);
     expect(world.stored.outputs).toMatchObject({ state: "succeeded", runId: expect.stringMatching(/^\w{16}$/) });
     await world.destroy();
@@ -83,6 +144,7 @@ test("it runs again just when something that it does has changed", async () => {
         respelled: { env: { B: "b", A: "1" }, workers: "all", detach: false },
         ignoredFile: edit("src/a.log"),
         option: { ssh: { ...world.workers.ssh, options: ["Compression=yes"] } },
+        stallTimeout: { stallTimeout: "1h" },
         file: edit("src/a"),
         env: { env: { A: 2 } },
         triggers: { triggers: [1] },
@@ -94,7 +156,7 @@ test("it runs again just when something that it does has changed", async () => {
     }
 
     expect(seen).toEqual({
-        ...{ nothing: "same", respelled: "same", ignoredFile: "same", option: "update" },
+        ...{ nothing: "same", respelled: "same", ignoredFile: "same", option: "update", stallTimeout: "update" },
         ...{ file: "update and run", env: "update and run", triggers: "update and run", run: "update and run" },
     });
     expect(world.workers.commandLines().at(-1)).toContain("-oCompression=yes");
@@ -123,17 +185,63 @@ describe("a failure", () => {
             '[ -e go ] || [ $PULUMI_TPU_WORKER = 0 ] || { echo "bad $KEY"; exit $((PULUMI_TPU_WORKER < 3 ? 255 : 2)); }';
         const args = { run: `${COUNT.run}; ${run}`, env: { KEY: "hunter22" } };
 
-        await expect(world.up(args)).rejects.toThrow(
-            "The command failed on 3 of 4 workers.\n" +
-                "workers 1-2: exited with 255\n    bad [secret]\nworker 3: exited with 2\n    bad [secret]\n" +
+        await expect(world.up(args)).rejects.toMatchObject({
+            kind: "other",
+            message:
+                "The command failed on 3 of 4 workers.\nworkers 1-2: exited with 255\nworker 3: exited with 2\n" +
                 "The next `pulumi up` runs the command again.",
-        );
+        });
+        expect(world.said("warning")).toMatch(/worker 3: exited with 2\n {4}bad \[secret\]/);
         expect(JSON.stringify([world.stored.outputs, world.logs])).not.toContain("hunter22");
 
         await world.refresh();
         world.write("go");
         await world.up(args);
         expect(world.read("starts")).toEqual(Array(4).fill("x\nx\n"));
+    });
+
+    test("shows a worker's last lines while the others still wait for it, as text, and without any secret of the stack", async () => {
+        const world = await openCommand({ type: "v6e-16" });
+        world.secrets = ["of-another-command"];
+        const fails = `printf '\\e[31m%s\\e[0m of-another-command \\e[2J\\n' $DTYPE; false`;
+        const up = world.up({
+            run: `true\nif [ $PULUMI_TPU_WORKER = 2 ]; then ${fails}; fi\n${waitFor("go")}`,
+            env: { DTYPE: "bfloat16" },
+        });
+
+        await until(() =>
+            world.said("status").includes("Ended on 1 of 4 workers; worker 2 exited with 1 at line 2: bfloat16"),
+        );
+        expect(world.said("warning")).toBe("worker 2: exited with 1 at line 2\n    bfloat16 [secret] \\u001b[2J");
+        world.write("go");
+        await expect(up).rejects.toThrow("failed on 1 of 4");
+    });
+
+    test("comes when no worker has printed for stallTimeout, and the script is ended", async () => {
+        const world = await openCommand();
+        await expect(world.up({ run: `echo loading; ${JOB.run}`, stallTimeout: "1s" })).rejects.toThrow(
+            "No worker has printed for 1s",
+        );
+        expect([world.read("starts"), world.said("warning")]).toEqual([
+            ["x\nended\n"],
+            "worker 0: running\n    loading",
+        ]);
+    });
+
+    test("comes at once under the emulator, for addresses that are not loopback", async () => {
+        const world = await openCommand();
+        world.emulator.editNode("tpu", (node) => void (node.networkEndpoints[0].ipAddress = "10.128.0.2"));
+        await expect(world.up(COUNT, { emulatorHost: "127.0.0.1:1" })).rejects.toThrow("--loopback-workers");
+        expect(world.workers.commandLines()).toEqual([]);
+    });
+
+    test("comes before a secret is sent to a host whose key is not the published one", async () => {
+        const world = await openCommand();
+        world.workers.newHostKey();
+        await expect(world.up(COUNT)).rejects.toThrow("not one that the worker publishes");
+        world.emulator.setGuestAttribute("tpu", "hostkeys/ssh-ed25519", world.workers.hostKey);
+        await world.up(COUNT);
+        expect(world.read("starts")).toEqual(["x\n"]);
     });
 
     test("leaves a state of under 3 kB whatever the arguments and the output are, which can still be deleted", async () => {
@@ -157,7 +265,10 @@ describe("a failure", () => {
     test("comes at once for a refused key, unless the node is new", async () => {
         const world = await openCommand();
         const args = { ...COUNT, ssh: { ...world.workers.ssh, user: "stranger" } };
-        await expect(world.up(args)).rejects.toThrow('The key of user "stranger" was refused. Put the line');
+        await expect(world.up(args)).rejects.toMatchObject({
+            kind: "other",
+            message: expect.stringContaining('The key of user "stranger" was refused. Put the line'),
+        });
         expect(world.workers.connections).toHaveLength(1);
 
         world.emulator.editNode("tpu", (node) => void (node.createTime = new Date().toISOString()));
@@ -192,6 +303,32 @@ test("a run that outlasts its time limit goes on, and the next up waits for the 
     expect(world.read("starts")).toEqual(["x\n"]);
 });
 
+test("a run that timed out is ended by a delete, though its key is a large RSA key", async () => {
+    const world = await openCommand();
+    const { privateKey, publicKey } = newKey("-t", "rsa", "-b", "4096", "-N", "");
+    world.workers.authorize(publicKey);
+    const stop = new AbortController();
+    const up = world.up({ run: JOB.run, ssh: { ...world.workers.ssh, privateKey } }, { stop: stop.signal });
+    await hasStarted(world);
+    stop.abort();
+    await expect(up).rejects.toThrow("The wait was stopped.");
+    await world.remove();
+    expect(world.read("starts")).toEqual(["x\nended\n"]);
+});
+
+test("a TPU that was accepted with fewer workers than its type has runs the command on those", async () => {
+    const world = await openCommand({ type: "v6e-16" });
+    const shorten = (createTime) => (node) =>
+        void Object.assign(node, { createTime, networkEndpoints: node.networkEndpoints.slice(0, 3) });
+    world.emulator.editNode("tpu", shorten(new Date(Date.now() + 60_000).toISOString()));
+    await world.up(COUNT);
+    expect(world.stored.outputs.state).toBe("waiting");
+
+    world.emulator.editNode("tpu", shorten(new Date(Date.now() - 600_000).toISOString()));
+    await world.up(COUNT);
+    expect(world.read("starts")).toEqual(["x\n", "x\n", "x\n"]);
+});
+
 describe("a detached job", () => {
     test("starts once on a TPU, though the create and then an update are never recorded", async () => {
         const world = await openCommand();
@@ -207,9 +344,9 @@ describe("a detached job", () => {
         world.stored = before;
         await world.up(JOB);
 
-        expect(await status.statusOfLastRun(world.reader, stateOf(world))).toMatchObject([{ state: "running" }]);
+        expect(await verdictOf(world)).toBe("running");
         expect(world.read("starts")).toEqual(["x\n"]);
-        expect(status.lastTpuOf(stateOf(world))).toMatchObject(world.tpu);
+        expect(stateOf(world).__run.tpu).toMatchObject(world.tpu);
     });
 
     test("is ended on a worker that the next run leaves out, and everywhere by a delete", async () => {
@@ -235,13 +372,79 @@ describe("a detached job", () => {
             act: (world) => world.emulator.inject({ method: "GetQueuedResource", error: { code: 7, message: "No." } }),
             warns: "may still be going",
         },
-    ])("is deleted when $when", async ({ act, warns }) => {
+    ])("is deleted with its TPU when $when", async ({ act, warns }) => {
         const world = await openCommand();
         await world.up(JOB);
         await act(world);
+        world.workers.connections = [];
         await world.destroy();
         expect(world.said("warning")).toMatch(warns);
-        expect(world.workers.connections).toHaveLength(1);
+        expect(world.workers.connections).toEqual([]);
+    });
+
+    test("is not removed from a TPU that stays until its worker has answered", async () => {
+        const world = await openCommand();
+        await world.up(JOB);
+        await hasStarted(world);
+        world.workers.refuse("127.1.0.2");
+        await expect(world.remove()).rejects.toThrow(/could not be ended[^]*worker 0: could not be reached/);
+
+        await world.workers.listen(["127.1.0.2"]);
+        await world.remove();
+        expect(world.read("starts")).toEqual(["x\nended\n"]);
+
+        await world.up(JOB);
+        await hasStarted(world, "x\nended\nx\n");
+    });
+
+    test("goes on when the next run cannot reach one of its workers, and the state stays as it was", async () => {
+        const world = await openCommand({ slices: 2 });
+        await world.up(JOB);
+        await hasStarted(world);
+        const stored = world.stored;
+        world.workers.refuse("127.1.0.3");
+
+        await expect(
+            world.up({ ...JOB, triggers: 1 }, { program: { customTimeouts: { create: "1s" } } }),
+        ).rejects.toThrow("No earlier run was ended.");
+
+        expect([world.read("starts"), world.stored]).toEqual([["x\n", "x\n"], stored]);
+    });
+
+    test("is taken over when its Command is renamed, and a new Command of the old name leaves it alone", async () => {
+        const world = await openCommand();
+        const urnOf = (name) => `urn:pulumi:test::app::command::${name}`;
+        async function create(name, args) {
+            world.stored = undefined;
+            await world.up(args, { program: { urn: urnOf(name) } });
+            world.resources.push({ urn: urnOf(name), type: "tpu:index:Command", ...world.stored });
+            return world.stored;
+        }
+        const old = await create("job", JOB);
+        const renamed = await create("train", JOB);
+        world.stored = old;
+        await world.remove();
+        world.resources.shift();
+        await create("job", { run: "true" });
+
+        world.stored = renamed;
+        expect([await verdictOf(world), world.read("starts"), renamed.outputs.runId]).toEqual([
+            "running",
+            ["x\n"],
+            old.outputs.runId,
+        ]);
+        await world.remove();
+        expect(world.read("starts")).toEqual(["x\nended\n"]);
+    });
+
+    test("runs beside a Command of the same arguments that the program still declares", async () => {
+        const world = await openCommand();
+        await world.up(JOB);
+        world.resources.push({ urn: world.stored.inputs.__program.urn, type: "tpu:index:Command", ...world.stored });
+        const provider = world.provider();
+        await provider.check(world.stored.inputs, world.stored.inputs);
+        await provider.create(world.inputs(JOB, { urn: "urn:pulumi:test::app::command::twin" }));
+        await hasStarted(world, "x\nx\n");
     });
 
     test("starts again after a refresh that finds a reboot, and not after one that finds no answer", async () => {
@@ -259,15 +462,24 @@ describe("a detached job", () => {
         await hasStarted(world, "x\nx\n");
     });
 
-    test("is not taken for lost by a colleague whom OS Login lets in as another user", async () => {
+    test("is followed and ended as the user who started it, by a colleague whom OS Login lets in as another", async () => {
         const world = await openCommand();
-        onPath("gcloud", `printf 'user %s\\nidentityfile %s\\n' ${world.workers.user} ${world.workers.keyFile}`);
+        const { workers } = world;
+        onPath("gcloud", `printf 'user %s\\nidentityfile %s\\n' ${workers.user} ${workers.keyFile}`);
         await world.up({ ...JOB, ssh: undefined });
-        Object.assign(world.stored.outputs.__run, { user: "colleague", id: "theirs" });
+        await hasStarted(world);
+        world.stored.outputs.__run.user = "colleague";
+        const sudo = (body) => workers.write("127.1.0.2", ".bashrc", `sudo() { ${body}; }; export -f sudo`);
 
-        const [result] = await status.statusOfLastRun(world.reader, stateOf(world));
+        sudo("echo 'sudo: a password is required' >&2; return 1");
+        const { workers: standings } = await status.judgeLastRun(world.reader, stateOf(world));
+        expect(standings).toMatchObject([
+            { state: "unknown", answer: { reason: expect.stringContaining('by the user "colleague"') } },
+        ]);
 
-        expect(result).toMatchObject({ state: "unreachable", reason: expect.stringContaining('"colleague"') });
+        sudo('echo "$4" > became; "${@:5}"');
+        await world.destroy();
+        expect([world.read("became"), world.read("starts")]).toEqual([["colleague\n"], ["x\nended\n"]]);
     });
 });
 
@@ -276,7 +488,7 @@ test("IAP gets each worker's host name from Google, and a name that is more than
     onPath("gcloud", 'echo "Unable to negotiate with $3" >&2');
     world.emulator.setGuestAttribute("tpu", "deviceInfo/hostname", "$(touch hacked)", { worker: 2 });
     const up = world.up({ ...COUNT, workers: [1, 2], ssh: { ...world.workers.ssh, iap: true } });
-    await expect(up).rejects.toThrow(/worker 1: .*\n.*t1v-n-\w+-w-1\b[^]*worker 2: .*\n.*no usable host name/);
+    await expect(up).rejects.toThrow(/workers 1-2: .*\n.*t1v-n-\w+-w-1\b.*\n.*no usable host name/);
     expect(world.workers.commandLines().join()).not.toContain("hacked");
 });
 

@@ -1,6 +1,7 @@
 // Commands on the real engine, with real workers.
 import { execFile } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { randomBytes } from "node:crypto";
+import { mkdirSync, readdirSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { root } from "../../scripts/lib/conda";
@@ -14,7 +15,7 @@ const SECRET = "hunter22";
 
 async function openWithWorkers() {
     const workers = await serve(ADDRESSES);
-    const { project, emulator } = await open({ emulator: { loopbackWorkers: true } });
+    const { project, emulator } = await open({ emulator: { loopbackWorkers: true, hostKey: workers.hostKey } });
     const program = (args) =>
         project.program(`
             const train = ${declare("train", { node: { ...NODE, acceleratorType: "v6e-16" } })}
@@ -38,7 +39,7 @@ test("bad arguments fail the first preview, and a failed script leaves no secret
 
     program({ run: 'echo "bad $KEY"; exit 255' });
     const up = await project.run([...UP, "--diff"]);
-    expect(up.output).toMatch(/workers 0-3: exited with 255\s+bad \[secret\]/);
+    expect(up.output).toMatch(/exited with 255\s+bad \[secret\][^]*workers 0-3: exited with 255/);
     expect(project.resources().at(-1).outputs.state).toBe("failed");
     expectNoSecretIn(preview.output + up.output + project.stateText());
 
@@ -51,11 +52,13 @@ test("a detached job starts once though up is killed, and the command line reach
     const cli = (...args) => project.run([join(root, "dist/cli/index.js"), ...args], { command: process.execPath });
     const run = `trap 'touch ended; exit' TERM; echo x >> starts; echo "$KEY on $PULUMI_TPU_WORKER"; sleep 600 & wait`;
     program({ run, detach: true });
-    workers.refuse(ADDRESSES[3]);
+    // The last worker answers once, and then its login waits.
+    workers.write(ADDRESSES[3], ".bashrc", "[ -e ~/asked ] && until [ -e ~/go ]; do sleep 0.1; done; touch ~/asked");
     const killed = project.start(UP);
     await until(() => read("starts").filter(Boolean).length === 3, killed);
     await project.kill(killed);
-    await workers.listen(ADDRESSES);
+    workers.drop(ADDRESSES[3]);
+    workers.write(ADDRESSES[3], "go");
 
     await project.ok(UP);
     await project.ok(NO_CHANGE);
@@ -82,6 +85,71 @@ test("a detached job starts once though up is killed, and the command line reach
 
     await project.ok(DESTROY);
     expect(read("ended")).toEqual(Array(4).fill(""));
+});
+
+test("a secret that is written into a failing script is in neither the state nor the logs, and a print shows at once", async () => {
+    const { workers, project } = await openWithWorkers();
+    const cli = (...args) => project.ok([join(root, "dist/cli/index.js"), ...args], { command: process.execPath });
+    await project.ok(["config", "set", "--secret", "token", "letmein"]);
+    const source = (run, detach) => `const train = ${declare("train")}
+        const token = new pulumi.Config().requireSecret("token");
+        const args = ${JSON.stringify({ ssh: workers.ssh, env: { DTYPE: "bfloat16" }, detach })};
+        new tpu.Command("job", { tpu: train, ...args, run: pulumi.interpolate\`${run}\` });`;
+
+    const up = await project.program(source('set -x; test "${token}" = $DTYPE', false)).run(UP);
+    const logs = await cli("logs");
+    expect(logs.output).toBe("+ test [secret] = bfloat16\nworker 0: exited with 1 at line 1\n");
+    expect(up.output + project.stateText()).not.toContain("letmein");
+
+    await project.program(source('/usr/bin/python3 -c "print(41 + 1); import time; time.sleep(600)"', true)).ok(UP);
+    const key = join(project.home, "crlf-key");
+    writeFileSync(key, workers.privateKey.replaceAll("\n", "\r\n"));
+    const following = project.start([join(root, "dist/cli/index.js"), "logs", "--follow", "--identity", key], {
+        command: process.execPath,
+    });
+    await until(() => following.stdout === "42\n", following);
+});
+
+test("a renamed job runs on, and is not removed while its worker is out of reach", async () => {
+    const { workers, project } = await openWithWorkers();
+    const job = {
+        run: "trap 'echo ended >> starts; exit' TERM; echo x >> starts; sleep 600 & wait",
+        detach: true,
+        ssh: workers.ssh,
+    };
+    const source = (name) =>
+        `const train = ${declare("train")} ${name && `new tpu.Command("${name}", { tpu: train, ...${JSON.stringify(job)} });`}`;
+    await project.program(source("job")).ok(UP);
+    expect((await project.program(source("renamed")).ok(UP)).output).toContain('takes over the run of "job"');
+    expect(workers.read(ADDRESSES[0], "starts")).toBe("x\n");
+
+    workers.refuse(ADDRESSES[0]);
+    const removal = await project.program(source("")).run(UP, { env: { PULUMI_TPU_POLL_SCALE: "0.01" } });
+    expect([removal.code === 0, removal.output]).toEqual([false, expect.stringContaining("could not be ended")]);
+    expect((await project.ok(DESTROY)).output).toContain("may still be going");
+});
+
+test("one up starts a job on each of 50 TPUs from one folder of 500 files", async () => {
+    const addresses = Array.from({ length: 50 }, (_, index) => `127.1.0.${index + 2}`);
+    const workers = await serve(addresses);
+    const { project } = await open({ emulator: { loopbackWorkers: true, hostKey: workers.hostKey } });
+    mkdirSync(join(project.dir, "src"));
+    for (let index = 0; index < 500; index++) writeFileSync(join(project.dir, "src", `${index}.py`), randomBytes(2000));
+    const archives = join(process.env.XDG_CACHE_HOME, "pulumi-tpu/archives");
+    mkdirSync(archives, { recursive: true });
+    const built = new Set();
+    const watcher = watch(archives, (_, name) => name.endsWith(".partial") && built.add(name));
+    const job = { copy: { src: "src" }, run: "ls src | wc -l > count", detach: true, ssh: workers.ssh };
+    const jobs = addresses.map(
+        (_, index) => `new tpu.Command("job${index}", { ...job, tpu: ${declare(`tpu${index}`).slice(0, -2)} });`,
+    );
+
+    await project.program(`const job = ${JSON.stringify(job)};\n${jobs.join("\n")}`).ok([...UP, "--parallel=200"]);
+
+    watcher.close();
+    await until(() => addresses.every((address) => workers.read(address, "count") === "500\n"));
+    expect([built.size, readdirSync(archives).filter((name) => name.endsWith(".tar.gz")).length]).toEqual([1, 1]);
+    expect(workers.peak).toBeLessThanOrEqual(64);
 });
 
 test.each([

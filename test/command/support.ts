@@ -17,8 +17,14 @@ const wire = (value) => JSON.parse(JSON.stringify(value));
 /** One Command on one TPU of `type`, which was made an hour ago. `up` makes the calls that the engine makes. */
 export async function openCommand({ type = "v6e-8", slices = 1, files = {}, autoGrant = true } = {}) {
     const now = () => Date.now() - 3_600_000;
-    const emulator = createEmulator({ loopbackWorkers: true, timings: TIMINGS, autoGrant, now });
     const workers = await serve(["127.1.0.2"]);
+    const emulator = createEmulator({
+        loopbackWorkers: true,
+        hostKey: workers.hostKey,
+        timings: TIMINGS,
+        autoGrant,
+        now,
+    });
     const transport = async (call) => fromHttp(wire(await emulator.request(wire(toHttp(call)))));
     const config = readConfig({ PULUMI_TPU_POLL_SCALE: "0.003" });
     const addresses = () => emulator.nodes().flatMap((node) => node.networkEndpoints.map((it) => it.ipAddress));
@@ -30,9 +36,12 @@ export async function openCommand({ type = "v6e-8", slices = 1, files = {}, auto
         workers,
         addresses,
         folder: folderWith(files),
-        reader: { api: new TpuApi(transport, config), config },
+        reader: { api: new TpuApi(transport, config), config, program: {} },
         declared: { node, ...size },
         logs: [],
+        /** What `pulumi stack export` would list, and the texts that decrypting it would give. */
+        resources: [],
+        secrets: [],
         stored: undefined,
         tpu: undefined,
 
@@ -51,15 +60,17 @@ export async function openCommand({ type = "v6e-8", slices = 1, files = {}, auto
             await workers.listen(addresses());
         },
 
-        provider: ({ underKeep = false, stop = testSignal() } = {}) =>
+        providers: ({ underKeep = false, emulatorHost = undefined, stop = testSignal() } = {}) =>
             createProviders({
-                config: { ...config, underKeep },
+                config: { ...config, underKeep, emulatorHost },
                 stop,
                 connect: () => transport,
                 log: (_, level, text) => world.logs.push({ level, text }),
                 flush: async () => {},
-                readStack: async () => undefined,
-            }).command,
+                readStack: async () => ({ resources: world.resources }),
+                readSecrets: async () => world.secrets,
+            }),
+        provider: (options?) => world.providers(options).command,
 
         inputs: (args, program = {}) =>
             wire({
@@ -78,7 +89,7 @@ export async function openCommand({ type = "v6e-8", slices = 1, files = {}, auto
         /** Gives "create", "update" or "same". It rejects as the step does, once any partial state is stored. */
         async up(args, { program, ...options } = {}) {
             const [provider, inputs, old] = [world.provider(options), world.inputs(args, program), world.stored];
-            expect(await world.faults(args, options)).toEqual([]);
+            expect((await provider.check(old?.inputs ?? {}, inputs)).failures).toEqual([]);
             if (old && !(await provider.diff("id", old.outputs, inputs)).changes && !old.failed) return "same";
             try {
                 const { outs } = await (old ? provider.update("id", old.outputs, inputs) : provider.create(inputs));
@@ -94,6 +105,16 @@ export async function openCommand({ type = "v6e-8", slices = 1, files = {}, auto
         async refresh() {
             const { props } = await world.provider().read("id", world.stored.outputs);
             world.stored = { inputs: world.stored.inputs, outputs: props };
+        },
+
+        /** An `up` of a program that still has the TPU, and no longer the Command. */
+        async remove() {
+            const urn = "urn:pulumi:test::app::tpu::tpu";
+            world.resources.push({ urn, type: "tpu:index:QueuedResource", outputs: { name: NAME } });
+            const { queuedResource, command } = world.providers();
+            await queuedResource.check({}, { __program: { urn } });
+            await command.delete("id", world.stored.outputs);
+            world.stored = undefined;
         },
 
         async destroy() {

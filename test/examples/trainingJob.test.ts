@@ -11,7 +11,10 @@ test("training-job resumes from its checkpoint on the TPU that replaces a preemp
     // Each TPU gets the next four addresses.
     const addresses = Array.from({ length: 8 }, (_, index) => `127.2.0.${index + 2}`);
     const workers = await serve(addresses);
-    const { project, emulator, up } = await openExample("training-job", { loopbackWorkers: true });
+    const { project, emulator, up } = await openExample("training-job", {
+        loopbackWorkers: true,
+        hostKey: workers.hostKey,
+    });
     const checkpoint = join(workers.bucket, "run.json");
     const savedStep = () => existsSync(checkpoint) && JSON.parse(readFileSync(checkpoint, "utf8")).step;
     await project.ok(["config", "set", "--secret", "sshKey", "--", workers.privateKey]);

@@ -1,4 +1,3 @@
-import { jobReportOf } from "../../src/cli/keep/connect";
 import { objections } from "../../src/cli/keep/edits";
 import { backOffMs, troubleOf } from "../../src/cli/keep/outlook";
 import { unlink } from "../../src/cli/keep/state";
@@ -19,21 +18,6 @@ test.each([
     { kinds: ["unavailable", "invalid"], want: "lasting" },
 ])("failures of the kinds $kinds are $want, whatever they say", ({ kinds, want }) => {
     expect(troubleOf(kinds.map((kind) => ({ kind, message: "code 3 (INVALID_ARGUMENT): no" }))).outlook).toBe(want);
-});
-
-test.each([
-    { workers: [0, 0], want: "succeeded" },
-    { workers: [0, "running"], want: "running" },
-    { workers: [0, "unreachable"], want: "unknown" },
-    { workers: [1, "running"], want: "failed" },
-    { workers: [1, "lost"], want: "lost" },
-    { workers: [], want: "unknown" },
-])("a job whose workers say $workers is $want", ({ workers, want }) => {
-    const results = workers.map((it, index) => ({
-        target: { index },
-        ...(typeof it === "number" ? { state: "exited", code: it } : { state: it }),
-    }));
-    expect(jobReportOf(results).state).toBe(want);
 });
 
 test("what depended on a resource that is taken out of the state depends on what that needed", () => {

@@ -14,7 +14,7 @@ const RUN = "cat code.txt >> starts; until test -e code; do sleep 0.1; done; exi
 
 async function openJob() {
     const workers = await serve(ADDRESSES);
-    const opened = await openForKeep({ loopbackWorkers: true });
+    const opened = await openForKeep({ loopbackWorkers: true, hostKey: workers.hostKey });
     const { emulator, program, path } = opened;
     const args = JSON.stringify({ copy: { "./code.txt": "code.txt" }, run: RUN, detach: true, ssh: workers.ssh });
     writeFileSync(path("code.txt"), "sent\n");

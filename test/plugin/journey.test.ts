@@ -53,7 +53,9 @@ test.each(ADAPTERS)(
     "from $language: create, no change, edit, keep, and kills before up and destroy",
     async (adapter) => {
         const workers = await serve(ADDRESSES);
-        const { project, emulator, states, write } = await adapter.open({ emulator: { loopbackWorkers: true } });
+        const { project, emulator, states, write } = await adapter.open({
+            emulator: { loopbackWorkers: true, hostKey: workers.hostKey },
+        });
         const program = (edits) => write({ team: "a", type: "v6e-8", ssh: workers.ssh, ...edits });
         const cli = async (...args) => (await startCli(project, ...args).done).stdout;
         const address = () => emulator.nodes()[0].networkEndpoints[0].ipAddress;

@@ -2,6 +2,9 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { startWorkers } from "../support/sshd";
+import { startOnWorkers } from "../../src/job/runs";
+import { saveArchive } from "../../src/provider/command/files";
+import { contentsOf } from "../../src/ssh/copy/contents";
 import { targetsOf } from "../../src/ssh/targets";
 
 export { until } from "../support/project";
@@ -63,6 +66,8 @@ export async function openSlice(count = 1) {
     return { workers, reach, addresses, address: addresses[0] };
 }
 
+export const FIRST = { runId: "one", number: 1, restarts: 0 };
+
 export const runOf = (script, more = {}) => ({
     command: "train",
     id: "one",
@@ -70,6 +75,17 @@ export const runOf = (script, more = {}) => ({
     env: ({ index }) => ({ WORKER: String(index) }),
     ...more,
 });
+
+/** Starts a run's first attempt. */
+export const start = (reach, run, options?) => startOnWorkers(reach, run, { ...FIRST, runId: run.id }, options);
+
+export const exited = (exitCode) => ({ record: { exitCode } });
+
+/** The `archive` of a run. */
+export async function archiveOf(copy, folder) {
+    const contents = await contentsOf(copy, folder);
+    return { name: contents.archive, path: await saveArchive(contents) };
+}
 
 /** Bash that waits until the test writes the file. */
 export const waitFor = (file) => `until [ -e ${file} ]; do sleep 0.05; done`;

@@ -15,6 +15,7 @@ const addressesOf = (emulator) =>
 /** `emulator` needs `loopbackWorkers`. Its nodes get workers as they appear, which take the keys in their metadata. */
 async function openWithWorkers(emulator, { gcloud = false, env = {}, prepare } = {}) {
     const workers = await startWorkers(["127.1.0.2"]);
+    emulator.configure({ hostKey: workers.hostKey });
     const offline = { PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true" };
     const project = await Project.create({ emulatorHost: emulator.host, prepare, env: offline });
     if (gcloud) {

@@ -22,6 +22,17 @@ function ensureSshd() {
     return { sshd: join(prefix, "bin", "sshd"), prefix, wrapper };
 }
 
+/** Gives the path of a tmux that a worker's user can run. */
+function ensureTmux() {
+    if (onPath("tmux")) return onPath("tmux");
+    const bin = fromCondaForge({ folder: "tmux", spec: "tmux", program: "tmux" });
+    if (isPublic(bin)) return join(bin, "tmux");
+    const copy = fs.mkdtempSync(join(tmpdir(), "pulumi-tpu-tmux-"));
+    process.once("exit", () => fs.rmSync(copy, { recursive: true, force: true }));
+    execFileSync("cp", ["-a", `${dirname(bin)}/.`, copy]);
+    return join(copy, "bin", "tmux");
+}
+
 const isPublic = (path) => path === "/" || ((fs.statSync(path).mode & 1) === 1 && isPublic(dirname(path)));
 
 /** How to start sshd, and the user whom it lets in. */
@@ -64,6 +75,7 @@ class Workers {
     connections = [];
     /** The most connections that were open at once. */
     peak = 0;
+    bytesReceived = 0;
     port = 0;
 
     constructor() {
@@ -134,6 +146,11 @@ exec '${this.client}' -F '${this.#file("ssh-config")}' "$@"
         this.#own(this.newKey("host-key"));
     }
 
+    /** For the emulator's `hostKey`, so that its workers publish the key that they show. */
+    get hostKey() {
+        return fs.readFileSync(this.#file("host-key.pub"), "utf8").split(" ")[1];
+    }
+
     authorize(publicKey) {
         fs.appendFileSync(this.#file("authorized-keys"), `${publicKey}\n`);
     }
@@ -186,6 +203,7 @@ exec '${this.client}' -F '${this.#file("ssh-config")}' "$@"
         this.#cuts.delete(address);
         for (const stream of [socket, sshd.stdin]) stream.on("error", () => socket.destroy());
         socket.on("data", ({ length }) => (bytesLeft -= length) < 0 && socket.destroy());
+        socket.on("data", ({ length }) => (this.bytesReceived += length));
         socket.on("close", () => {
             this.#sockets.delete(socket);
             sshd.stdin.destroy();
@@ -241,6 +259,13 @@ exec '${this.client}' -F '${this.#file("ssh-config")}' "$@"
         }
         for (const pid of frozen) signal(pid, "SIGKILL");
         this.drop(address);
+        // This machine's own boot id cannot change, so the records are made to name an earlier one.
+        const records = address ? join(this.home(address), ".pulumi-tpu") : "";
+        for (const name of fs.existsSync(records) ? fs.readdirSync(records) : []) {
+            const file = join(records, name, "run", "session");
+            if (fs.existsSync(file))
+                fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace(/\S+$/m, "earlier-boot"));
+        }
     }
 
     /** The worker is gone, with its disk. */
@@ -264,4 +289,4 @@ async function startWorkers(addresses) {
     return workers;
 }
 
-module.exports = { canHaveSshd, ensureSshd, startWorkers };
+module.exports = { canHaveSshd, ensureSshd, ensureTmux, startWorkers };

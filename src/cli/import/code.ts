@@ -1,7 +1,7 @@
 /** Writes an adoption as TypeScript. Whatever users put into a request stays text. */
 import camelCase from "lodash/camelCase";
 import { isObject } from "../../schema/json";
-import { oneLine } from "../status/output";
+import { printableLine } from "../../system/printable";
 import type { Adoption } from "./adoption";
 
 export const INDENT = "    ";
@@ -22,7 +22,7 @@ function literal(value: unknown, indent = ""): string {
         const items = value.map((item) => literal(item, inner));
         return `[${value.some(isObject) ? block(items, indent) : items.join(", ")}]`;
     }
-    if (!isObject(value)) return oneLine(JSON.stringify(value));
+    if (!isObject(value)) return printableLine(JSON.stringify(value));
     const entries = Object.entries(value).map(([key, item]) => `${keyOf(key)}: ${literal(item, inner)}`);
     return entries.length > 0 ? `{${block(entries, indent)}}` : "{}";
 }
@@ -34,7 +34,7 @@ export const toTypeScript = ({ id, args, notes }: Adoption): string =>
     [
         'import * as tpu from "pulumi-tpu";',
         "",
-        ...notes.map((note) => `// ${oneLine(note)}`),
+        ...notes.map((note) => `// ${printableLine(note)}`),
         `const ${variableFor(id)} = new tpu.QueuedResource(${literal(id)}, ${literal(args)});`,
         "",
     ].join("\n");

@@ -3,7 +3,7 @@ import { isObject } from "../../schema/json";
 import { MAP_KEYS } from "../../schema/generated/names";
 import { PYTHON, snakeCase } from "../../schema/spelling";
 import type { Adoption } from "./adoption";
-import { oneLine } from "../status/output";
+import { printableLine } from "../../system/printable";
 import { block, INDENT, variableFor } from "./code";
 
 /** `name` is the argument that holds the value. A string or a number is the same in JSON and in Python. */
@@ -14,7 +14,7 @@ function literal(value: unknown, name = "", indent = INDENT): string {
         const items = value.map((item) => literal(item, name, inner));
         return `[${value.some(isObject) ? block(items, indent) : items.join(", ")}]`;
     }
-    if (!isObject(value)) return oneLine(JSON.stringify(value));
+    if (!isObject(value)) return printableLine(JSON.stringify(value));
     const entries = Object.entries(value).map(
         ([key, item]) => `${literal(MAP_KEYS.includes(name) ? key : snakeCase(key))}: ${literal(item, key, inner)}`,
     );
@@ -26,7 +26,7 @@ export function toPython({ id, args, notes }: Adoption): string {
     return [
         "import pulumi_tpu as tpu",
         "",
-        ...notes.map((note) => `# ${oneLine(PYTHON.message(note))}`),
+        ...notes.map((note) => `# ${printableLine(PYTHON.message(note))}`),
         `${snakeCase(variableFor(id))} = tpu.QueuedResource(${block([literal(id), ...given], "")})`,
         "",
     ].join("\n");

@@ -3,28 +3,20 @@ import { isDeepStrictEqual } from "node:util";
 import { readConfig } from "../../client/config";
 import { endpointFor } from "../../client/endpoint";
 import { Failure } from "../../client/failure";
-import { isArchiveLost, openCommand, statusOfLastRun, summarize } from "../../provider/command/status";
+import type { Judgement } from "../../job/verdict";
+import { sentenceOf } from "../../job/words";
+import { openCommand } from "../../provider/command/state";
+import { isArchiveLost, judgeLastRun } from "../../provider/command/status";
 import { Inspector } from "../../provider/request/report/inspect";
-import type { Result } from "../../job/runs";
 import { openStack } from "../../stack";
 import type { Log } from "./log";
 import { Pulumi } from "./pulumi";
 import type { JobReport, Snapshot, World } from "./world";
 
-/** A reboot of one worker makes the job fail on the others, so a lost run outranks a failure. */
-export function jobReportOf(results: Result[]): JobReport {
-    const stateOf = (result: Result): JobReport["state"] => {
-        if (result.state === "exited") return result.code === 0 ? "succeeded" : "failed";
-        if (result.state === "lost" || result.state === "not-started") return "lost";
-        return result.state === "running" ? "running" : result.state === "stopped" ? "failed" : "unknown";
-    };
-    const states = results.map(stateOf);
-    const state = (["lost", "failed", "unknown", "running", "succeeded"] as const).find((it) => states.includes(it));
-    const reason = results.flatMap((result) => ("reason" in result ? result.reason : [])).slice(0, 1);
-    return {
-        state: state ?? "unknown",
-        text: [`${summarize(results).join("; ") || "It has no workers"}.`, ...reason].join(" "),
-    };
+function jobReportOf({ verdict, workers }: Judgement): JobReport {
+    const text = sentenceOf(workers);
+    if (verdict === "stalled" || verdict === "ended") return { state: "failed", text };
+    return { state: verdict === "preempted" || verdict === "superseded" ? "unknown" : verdict, text };
 }
 
 export async function connect(name: string | undefined, log: Log): Promise<{ world: World; state: Snapshot }> {
@@ -71,7 +63,9 @@ export async function connect(name: string | undefined, log: Log): Promise<{ wor
         async inspectJob({ outputs = {}, inputs }) {
             const command = openCommand(outputs, inputs);
             const api = inspector.apiFor(command.__program?.identity ?? {});
-            return jobReportOf(await statusOfLastRun({ api, config: readConfig() }, command));
+            return jobReportOf(
+                await judgeLastRun({ api, config: readConfig(), program: command.__program ?? {} }, command),
+            );
         },
         isArchiveLost: ({ outputs = {}, inputs }) => isArchiveLost(openCommand(outputs, inputs)),
         emit: (event, message, tpu) => log.emit(event, message, tpu),

@@ -1,5 +1,6 @@
 /** What the stack's state says of a TPU and its dependents. */
-import { hasRunOn, openCommand } from "../../provider/command/status";
+import { openCommand } from "../../provider/command/state";
+import { hasRunOn } from "../../provider/command/status";
 import { dependentsOf, find, isCommand, isTpu, targetsFor } from "../../stack/graph";
 import type { Resource } from "./world";
 

@@ -4,7 +4,8 @@ import sumBy from "lodash/sumBy";
 import { readConfig } from "../../client/config";
 import { describeProject, type RequestSummary } from "../../provider/request/report/describe";
 import { Inspector } from "../../provider/request/report/inspect";
-import { printable, timeSince, toJson, toTable, type Columns } from "../status/output";
+import { printable } from "../../system/printable";
+import { timeSince, toJson, toTable, type Columns } from "../status/output";
 import { projectOf, zoneOf } from "./scope";
 
 export interface ListOptions {

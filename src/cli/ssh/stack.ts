@@ -1,25 +1,28 @@
 /** The TPU or the Command that a name stands for in a stack's state. */
 import { readConfig } from "../../client/config";
-import { openCommand, outputMasker, reachOfStored } from "../../provider/command/status";
+import { openCommand, type CommandState } from "../../provider/command/state";
+import { observeTpu, sshTargetsOf } from "../../provider/command/workers";
 import { Inspector } from "../../provider/request/report/inspect";
+import { checkStamp, programOf } from "../../provider/request/state/state";
 import type { CommandValues } from "../../schema/command";
-import { kindOf, nameIn } from "../../schema/contract";
-import type { Reach } from "../../ssh/fanOut";
-import type { RunRef } from "../../job/runs";
+import { nameIn, type Props } from "../../schema/contract";
+import type { Mask } from "../../schema/masking";
+import type { SshTargets } from "../../ssh/session";
 import { openStack } from "../../stack";
-import { find, namesIn, tpuNamed, tpusIn } from "../../stack/graph";
+import { find, isCommand, namesIn, tpuNamed, tpusIn } from "../../stack/graph";
 import type { Resource } from "../../stack/graph";
 
 export interface StackItem {
     name: string;
     /** Its workers as they are now at Google. */
-    reach(overrides: NonNullable<CommandValues["ssh"]>): Promise<Reach>;
+    workers(overrides: NonNullable<CommandValues["ssh"]>): Promise<SshTargets>;
 }
 
 export interface StackItems {
     tpu(name?: string): StackItem;
     allTpus(): StackItem[];
-    command(name?: string): StackItem & { run?: RunRef; mask: (text: string) => string };
+    command(name?: string): StackItem & { state: CommandState };
+    mask: Mask;
 }
 
 /** With no name, the only detached Command, or else the only Command. */
@@ -40,9 +43,22 @@ export async function readStack(stackName: string | undefined): Promise<StackIte
     // gcloud must see the stack's environments too.
     Object.assign(process.env, (await stack.environment()).env);
     const config = readConfig();
-    const google = { apiFor: new Inspector(config).apiFor, config };
-    const { resources } = stack.state;
-    const commands = resources.filter(({ type, delete: isOld }) => kindOf(type) === "command" && !isOld);
+    const { apiFor } = new Inspector(config);
+    const { resources, mask } = stack.state;
+    const commands = resources.filter((resource) => isCommand(resource) && !resource.delete);
+
+    /** Google is read as the resource with these outputs reads it. */
+    async function liveWorkers(
+        outputs: Props,
+        tpu: Parameters<typeof observeTpu>[1],
+        args: Pick<CommandValues, "ssh" | "workers">,
+        runAs?: string,
+    ): Promise<SshTargets> {
+        checkStamp(outputs, config);
+        const program = programOf(outputs);
+        const reader = { api: apiFor(program.identity ?? {}), config, program };
+        return sshTargetsOf(reader, await observeTpu(reader, tpu), args, runAs);
+    }
 
     function tpuItem(urn: string): StackItem {
         const { outputs } = find(resources, urn) ?? {};
@@ -54,13 +70,13 @@ export async function readStack(stackName: string | undefined): Promise<StackIte
             {};
         return {
             name: nameIn(urn),
-            async reach(flags) {
+            async workers(flags) {
                 if (!outputs)
                     throw new Error(
                         `"${nameIn(urn)}" is not in the stack's state yet. Wait for \`pulumi up\` to end, or run it again.`,
                     );
                 const tpu = { name: String(outputs.name), createTime: outputs.createTime as string | undefined };
-                return reachOfStored(google, outputs, tpu, { ssh: { ...ssh, ...flags } });
+                return liveWorkers(outputs, tpu, { ssh: { ...ssh, ...flags } });
             },
         };
     }
@@ -71,14 +87,14 @@ export async function readStack(stackName: string | undefined): Promise<StackIte
         allTpus: () => (tpusIn(resources).length > 0 ? tpusIn(resources) : [tpuNamed(resources)]).map(tpuItem),
         command(name) {
             const { urn, inputs = {}, outputs = {} } = commandNamed(commands, name);
-            const { __command: command, __run: run, ssh, workers } = openCommand(outputs, inputs);
+            const state = openCommand(outputs, inputs);
+            const { __run: run, ssh, workers } = state;
             return {
                 name: nameIn(urn),
-                run: run && { command, id: run.id },
-                mask: outputMasker(inputs),
-                reach: (flags) =>
-                    reachOfStored(google, outputs, run?.tpu, { ssh: { user: run?.user, ...ssh, ...flags }, workers }),
+                state,
+                workers: (flags) => liveWorkers(outputs, run?.tpu, { ssh: { ...ssh, ...flags }, workers }, run?.user),
             };
         },
+        mask,
     };
 }

@@ -1,8 +1,12 @@
 /** Asks the workers how the stack's detached commands are. */
 import once from "lodash/once";
-import { hasRunOn, lastTpuOf, openCommand, statusOfLastRun, summarize } from "../../provider/command/status";
+import { recordIn } from "../../job/answer";
+import type { Judgement, Verdict, WorkerStanding } from "../../job/verdict";
+import { sentenceOf } from "../../job/words";
+import { openCommand, type CommandState } from "../../provider/command/state";
+import { hasRunOn, judgeLastRun } from "../../provider/command/status";
 import type { Google } from "../../provider/request/report/inspect";
-import { nameIn, type ProgramFacts } from "../../schema/contract";
+import { nameIn } from "../../schema/contract";
 import { leaves } from "../../schema/json";
 import type { Stack } from "../../stack";
 import { find, isCommand, type Resource } from "../../stack/graph";
@@ -10,44 +14,35 @@ import type { Row } from "./rows";
 
 const ANSWER_LIMIT_MS = 5000;
 
-type Result = Awaited<ReturnType<typeof statusOfLastRun>>[number];
-
 export interface CommandReport {
     name: string;
-    state: "running" | "succeeded" | "failed" | "stopped" | "lost" | "not-started" | "unknown";
-    workers: { worker: number; state: Result["state"]; exitCode?: number }[];
+    state: Exclude<Verdict, "preempted" | "superseded"> | "stopped" | "not-started";
+    workers: { worker: number; state: string; exitCode?: number }[];
     /** For people. */
     note?: string;
 }
 
-/** The first that holds for any worker stands for all. A job that has failed on one worker is lost on the others too. */
-const VERDICTS: [CommandReport["state"], (result: Result) => boolean][] = [
-    ["failed", (result) => result.state === "exited" && result.code !== 0],
-    ["lost", ({ state }) => state === "lost"],
-    ["stopped", ({ state }) => state === "stopped"],
-    ["running", ({ state }) => state === "running"],
-    ["unknown", ({ state }) => state === "unreachable" || state === "failed"],
-    ["not-started", ({ state }) => state === "not-started"],
-    ["succeeded", ({ state }) => state === "exited"],
-];
+function workerReport({ answer, state }: WorkerStanding): CommandReport["workers"][number] {
+    const worker = answer.target.index;
+    if (state === "unknown") return { worker, state: "unreachable" };
+    if (state === "failed" || state === "succeeded")
+        return { worker, state: "exited", exitCode: recordIn(answer)?.exitCode };
+    return { worker, state: state === "replaced" ? "stopped" : state };
+}
 
-function verdictOf(results: Result[]): Omit<CommandReport, "name"> {
-    const [state] = VERDICTS.find(([, holds]) => results.some(holds)) ?? ["lost"];
-    const lines = summarize(results);
-    const reasons = new Set(results.flatMap((result) => ("reason" in result ? result.reason : [])));
-    const isPlain = lines.length <= 1 && ["running", "succeeded"].includes(state);
+function reportOf({ verdict, workers }: Judgement): Omit<CommandReport, "name"> {
+    const isPlain = workers.every(
+        ({ state, answer }) =>
+            state === verdict && (state === "succeeded" || (state === "running" && !recordIn(answer)?.leftovers)),
+    );
     return {
-        state,
-        workers: results.map((result) => ({
-            worker: result.target.index,
-            state: result.state,
-            exitCode: result.state === "exited" ? result.code : undefined,
-        })),
-        note: isPlain || lines.length === 0 ? undefined : [`${lines.join("; ")}.`, ...reasons].join(" "),
+        state: verdict === "preempted" ? "lost" : verdict === "superseded" ? "stopped" : verdict,
+        workers: workers.map(workerReport),
+        note: isPlain ? undefined : sentenceOf(workers),
     };
 }
 
-const stateOf = ({ outputs = {}, inputs }: Resource): ReturnType<typeof openCommand> => openCommand(outputs, inputs);
+const storedIn = ({ outputs = {}, inputs }: Resource): CommandState => openCommand(outputs, inputs);
 
 /** A secret that is still encrypted reads as an empty text. */
 const lacksSecrets = ({ outputs, inputs }: Resource): boolean =>
@@ -62,9 +57,9 @@ export async function commandsOf(
     const decrypt = once(() => stack.read());
 
     async function ask(resource: Resource, row: Row): Promise<Omit<CommandReport, "name">> {
-        const stored = stateOf(resource);
+        const stored = storedIn(resource);
         if (row.state === "UNREADABLE" || row.state === "TAKEN") return { state: "unknown", workers: [] };
-        const hasEnded = row.nodes.length === 0 && !row.waitingSince && lastTpuOf(stored)?.name === row.name;
+        const hasEnded = row.nodes.length === 0 && !row.waitingSince && stored.__run?.tpu.name === row.name;
         if (hasEnded) return { state: "lost", workers: [] };
         if (!hasRunOn(stored, row)) {
             const note =
@@ -72,17 +67,19 @@ export async function commandsOf(
             return { state: "not-started", workers: [], note };
         }
         const { resources, mask } = stack.state.encrypted && lacksSecrets(resource) ? await decrypt() : stack.state;
-        const api = apiFor((resource.outputs?.__program as ProgramFacts | undefined)?.identity ?? {});
-        const command = stateOf(find(resources, resource.urn) ?? resource);
-        const verdict = verdictOf(await statusOfLastRun({ api, config }, command, ANSWER_LIMIT_MS));
-        return { ...verdict, note: verdict.note && mask(verdict.note) };
+        const program = stored.__program ?? {};
+        const reader = { api: apiFor(stored.__program?.identity ?? {}), config, program };
+        const command = storedIn(find(resources, resource.urn) ?? resource);
+        // `status` cannot see the lock, and a run that we have stopped is best called just that.
+        const report = reportOf(await judgeLastRun(reader, command, { limitMs: ANSWER_LIMIT_MS, isStackLocked: true }));
+        return { ...report, note: report.note && mask(report.note) };
     }
 
     const detached = stack.state.resources.filter(
-        (resource) => isCommand(resource) && !resource.delete && stateOf(resource).detach,
+        (resource) => isCommand(resource) && !resource.delete && storedIn(resource).detach,
     );
     const rowOf = (command: Resource): Row | undefined =>
-        rows.find(({ name }) => name === lastTpuOf(stateOf(command))?.name) ??
+        rows.find(({ name }) => name === storedIn(command).__run?.tpu.name) ??
         rows.find(({ urn }) => (command.propertyDependencies?.tpu ?? command.dependencies)?.includes(urn));
     const reportOn = async (command: Resource, row: Row): Promise<CommandReport> => ({
         name: nameIn(command.urn),

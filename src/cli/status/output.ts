@@ -1,15 +1,7 @@
 /** Tables and JSON for a terminal. Names and Google's texts come from other people, so they reach it only as text. */
 import prettyMs from "pretty-ms";
 import stringWidth from "string-width";
-
-/** Control characters, and those that break a line or reorder it. */
-const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
-
-/** Writes as escapes the characters that would act on a terminal, or end a comment in printed code. */
-export const oneLine = (text: string): string =>
-    text.replace(UNPRINTABLE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
-
-export const printable = (text: string): string => text.split("\n").map(oneLine).join("\n");
+import { printable, printableLine } from "../../system/printable";
 
 /** The escapes are JSON's own, so the data stays the same. */
 export const toJson = (data: unknown): string => printable(JSON.stringify(data, null, 2));
@@ -26,7 +18,7 @@ function aligned(cells: string[]): string[] {
 export function toTable<Row>(columns: Columns<Row>, rows: Row[]): string {
     const shown = Object.entries(columns)
         .filter(([, cellOf]) => rows.some(cellOf))
-        .map(([title, cellOf]) => aligned([title, ...rows.map((row) => oneLine(String(cellOf(row) || "-")))]));
+        .map(([title, cellOf]) => aligned([title, ...rows.map((row) => printableLine(String(cellOf(row) || "-")))]));
     const lineAt = (index: number): string => shown.map((cells) => cells[index]).join("  ");
     return Array.from({ length: rows.length + 1 }, (_, index) => lineAt(index).trimEnd()).join("\n");
 }

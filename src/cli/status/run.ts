@@ -3,8 +3,9 @@ import uniq from "lodash/uniq";
 import { readConfig } from "../../client/config";
 import { Inspector } from "../../provider/request/report/inspect";
 import type { Stack } from "../../stack";
+import { printable } from "../../system/printable";
 import { commandsOf, type CommandReport } from "./commands";
-import { printable, timeSince, toJson, toTable, type Columns } from "./output";
+import { timeSince, toJson, toTable, type Columns } from "./output";
 import { rowsOf, type Row } from "./rows";
 
 type Shown = Row & { commands: CommandReport[] };

@@ -1,41 +1,87 @@
 /** Refuses a Command's bad arguments at preview. It calls neither Google nor a worker. */
+import { isDeepStrictEqual } from "node:util";
+import sumBy from "lodash/sumBy";
+import { syntaxFault } from "../../job/script";
 import { commandSchema } from "../../schema/command";
 import type { Props } from "../../schema/contract";
 import { isKnown, isObject } from "../../schema/json";
 import { argumentsOf, faultsOf, formatFault, tryParse } from "../../schema/schema";
 import { isEmpty } from "../../schema/shapes";
-import { CopyError, listFiles } from "../../ssh/copy/files";
+import { cacheFault } from "../../ssh/copy/archiveCache";
+import { CopyError } from "../../ssh/copy/fault";
+import { listFiles } from "../../ssh/copy/list";
+import { keyFault } from "../../ssh/keyFile";
+import { missingTools } from "../../ssh/tools";
+import { printableLine } from "../../system/printable";
 import type { Context } from "../context";
-import { mostWorkers, workerIndexFault } from "./tpu";
 import { programFolder } from "./files";
+import { listSome } from "./messages";
+import { mostWorkers, workerIndexFault } from "./tpu";
+
+type Fault = string | false | undefined;
 
 /** Where a file goes may not be known yet, but whether it exists is. */
-function copyFault(context: Context, copy: Props): string | undefined {
+async function copyFault(context: Context, copy: Props, isChanged: boolean): Promise<Fault> {
     const places = Object.entries(copy).map(([source, to]) => [source, isKnown(to) ? String(to) : source] as const);
     try {
-        listFiles(Object.fromEntries(places), programFolder(context));
-        return undefined;
+        const entries = await listFiles(Object.fromEntries(places), programFolder(context));
+        const links = entries.filter(({ leadsOut }) => leadsOut).map(({ local }) => local);
+        if (links.length > 0)
+            context.say(
+                "warning",
+                `copy: these links lead out of their folder, and their targets are not sent: ${listSome(links)}. ` +
+                    "To send a target, name it in `copy`.",
+            );
+        return isChanged && cacheFault(sumBy(entries, "size"));
     } catch (error) {
-        if (error instanceof CopyError) return error.message;
+        if (error instanceof CopyError) return printableLine(error.message);
         throw error;
     }
 }
 
+async function privateKeyFault(privateKey: unknown): Promise<Fault> {
+    if (typeof privateKey !== "string" || !isKnown(privateKey)) return undefined;
+    return keyFault(privateKey).then(
+        (fault) => fault && `ssh.privateKey: ${fault}`,
+        (error: Error) => error.message,
+    );
+}
+
+/** What this machine lacks to run a Command with these arguments, which may be partly unknown. */
+export function toolFaults({ ssh }: Props): string[] {
+    const needsGcloud = isObject(ssh) ? !ssh.privateKey || ssh.iap === true : isKnown(ssh);
+    return missingTools(needsGcloud);
+}
+
 /** `olds` are the inputs in the state, and are empty for a new Command. */
-export function checkCommand(context: Context, olds: Props, news: Props): string[] {
-    const args = argumentsOf(news);
-    const faults = faultsOf(commandSchema, args);
-    const { run, copy, ssh } = args;
+export async function checkCommand(context: Context, olds: Props, news: Props): Promise<string[]> {
+    const [args, before] = [argumentsOf(news), argumentsOf(olds)];
+    const shapeFaults = faultsOf(commandSchema, args);
+    const isWellFormed = (key: string): boolean => !shapeFaults.some(({ path }) => path[0] === key);
+    const isChanged = (key: string): boolean => !isDeepStrictEqual(args[key], before[key]);
+    const { run, copy, ssh, maxRestarts, detach } = args;
     const isPinned = context.config.underKeep && !isEmpty(olds.copy);
-    const isCopyWellFormed = isObject(copy) && !faults.some(({ path }) => path[0] === "copy");
-    return [
-        ...faults.map(formatFault),
+    const badSyntax = typeof run === "string" && isWellFormed("run") && syntaxFault(run);
+
+    const faults: Fault[] = [
+        ...shapeFaults.map(formatFault),
         isEmpty(run) && isEmpty(copy) && "run: is missing. Give a script, or files in `copy`.",
+        badSyntax && `run: cannot be parsed by bash: ${printableLine(badSyntax)}. Mend its quotes and brackets.`,
         isObject(ssh) &&
-            ssh.privateKey &&
+            !!ssh.privateKey &&
             !ssh.user &&
             "ssh.user: is missing. Name the user whose key `privateKey` is.",
+        isObject(ssh) &&
+            isWellFormed("ssh") &&
+            isChanged("ssh") &&
+            !!ssh.privateKey &&
+            (await privateKeyFault(ssh.privateKey)),
         workerIndexFault(tryParse(commandSchema.shape.workers, args.workers) ?? [], mostWorkers(args.tpu)),
-        isCopyWellFormed && !isPinned && copyFault(context, copy),
-    ].filter((fault): fault is string => typeof fault === "string" && fault !== "");
+        !!maxRestarts &&
+            !detach &&
+            "maxRestarts: only a detached job is restarted. Add `detach: true`, or take it out.",
+        isObject(copy) && isWellFormed("copy") && !isPinned && (await copyFault(context, copy, isChanged("copy"))),
+        ...(isEmpty(before) ? toolFaults(args) : []),
+    ];
+    return faults.filter((fault): fault is string => !!fault);
 }

@@ -1,39 +1,55 @@
 /** Which files a Command sends: those on disk, or under `keep` those that `up` sent. */
-import { existsSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { dirname, relative } from "node:path";
 import { Failure } from "../../client/failure";
-import { findArchive, hashFiles, saveArchive } from "../../ssh/copy/archive";
-import { CopyError, listFiles } from "../../ssh/copy/files";
-import type { Copy } from "../../ssh/copy/files";
+import type { Run } from "../../job/runs";
+import { readArchive, writeArchive } from "../../ssh/copy/archive";
+import { ensureArchive, findArchive, pinArchive } from "../../ssh/copy/archiveCache";
+import { changedPaths, contentsOf, type Contents } from "../../ssh/copy/contents";
+import { CopyError } from "../../ssh/copy/fault";
+import type { Copy } from "../../ssh/copy/list";
+import { findProjectFile } from "../../stack/project";
 import type { Context } from "../context";
-import type { CommandState } from "./state";
+import type { CommandState, SentFiles } from "./state";
 
-type Files = CommandState["__files"];
-
-/** The folder with `Pulumi.yaml`, at or above `start`. */
-export function projectFolder(start: string, at = start): string {
-    if (["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"].some((name) => existsSync(join(at, name)))) return at;
-    return dirname(at) === at ? start : projectFolder(start, dirname(at));
+export function projectFolder(start: string): string {
+    const projectFile = findProjectFile(start);
+    return projectFile ? dirname(projectFile) : start;
 }
 
 export const programFolder = ({ program }: Context): string => program.folder ?? process.cwd();
 
-/** Undefined if the files can no longer be copied. */
-export async function hashOnDisk(copy: Copy, folder: string): Promise<string | undefined> {
-    try {
-        return await hashFiles(listFiles(copy, folder));
-    } catch (error) {
-        if (error instanceof CopyError) return undefined;
-        throw error;
-    }
+/** An archive of format 1 is named by the hash alone. */
+export const archiveName = ({ hash, archive }: SentFiles): string => archive ?? hash;
+
+/** Keeps the Command's latest archive in the cache. Stacks in different folders may have the same URNs. */
+export function pinFiles(folder: string, { __command, __files }: Pick<CommandState, "__command" | "__files">): void {
+    pinArchive(`${projectFolder(folder)} ${__command}`, __files && archiveName(__files));
 }
 
+/** Undefined if the files can no longer be copied. */
+export async function contentsOnDisk(copy: Copy, folder: string): Promise<Contents | undefined> {
+    return contentsOf(copy, folder).catch((error: unknown) => {
+        if (error instanceof CopyError) return undefined;
+        throw error;
+    });
+}
+
+export const saveArchive = (contents: Contents): Promise<string> =>
+    ensureArchive(contents.archive, (path) => writeArchive(contents, path));
+
 /** People go on editing their code while a job runs, and `keep` must not start the job on half an edit. */
-const pinnedFiles = ({ config }: Context, old: CommandState | undefined): Files =>
+const pinnedFiles = ({ config }: Context, old: CommandState | undefined): SentFiles | undefined =>
     config.underKeep ? old?.__files : undefined;
 
 export async function wantedHash(context: Context, old: CommandState, copy?: Copy): Promise<string | undefined> {
-    return copy && (pinnedFiles(context, old)?.hash ?? hashFiles(listFiles(copy, programFolder(context))));
+    return copy && (pinnedFiles(context, old) ?? (await contentsOf(copy, programFolder(context)))).hash;
+}
+
+/** The paths on the workers that differ from what was sent. There are none if this machine lacks the earlier archive. */
+export async function changedFiles(context: Context, { __files }: CommandState, copy: Copy = {}): Promise<string[]> {
+    const earlier = __files && findArchive(archiveName(__files));
+    const before = earlier && (await readArchive(earlier).catch(() => undefined));
+    return before ? changedPaths(before, (await contentsOf(copy, programFolder(context))).entries) : [];
 }
 
 /** Puts the archive into the cache folder, unless it is there. */
@@ -41,21 +57,24 @@ export async function prepareFiles(
     context: Context,
     old: CommandState | undefined,
     copy: Copy | undefined,
-): Promise<{ files?: Files; archive?: string }> {
+): Promise<{ files?: SentFiles; archive?: Run["archive"] }> {
     if (!copy) return {};
     const folder = programFolder(context);
     const pinned = pinnedFiles(context, old);
-    const kept = pinned && findArchive(pinned.hash);
-    if (kept) return { files: pinned, archive: kept };
+    const kept = pinned && findArchive(archiveName(pinned));
+    if (kept) return { files: pinned, archive: { name: archiveName(pinned), path: kept } };
 
-    const isChanged = pinned && (await hashOnDisk(copy, folder)) !== pinned.hash;
-    const saved = isChanged ? undefined : await saveArchive(listFiles(copy, folder));
-    if (!saved || (pinned && saved.hash !== pinned.hash)) {
+    const contents = await (pinned ? contentsOnDisk(copy, folder) : contentsOf(copy, folder));
+    if (!contents || (pinned && contents.hash !== pinned.hash)) {
         throw new Failure(
             "invalid",
             "The archive of the files that `pulumi up` sent is not in this machine's cache folder, and the files have " +
                 "changed since. Run `pulumi up` to send them as they are now, or put them back as they were.",
         );
     }
-    return { files: { hash: saved.hash, folder: relative(projectFolder(folder), folder) }, archive: saved.path };
+    const { hash, archive } = contents;
+    return {
+        files: { hash, archive, folder: relative(projectFolder(folder), folder) },
+        archive: { name: archive, path: await saveArchive(contents) },
+    };
 }

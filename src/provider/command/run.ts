@@ -1,128 +1,144 @@
-/** One run of a Command on its workers: progress, the ways in which it can be cut short, and what it reports. */
-import throttle from "lodash/throttle";
-import truncate from "lodash/truncate";
+/** One run of a Command during `up`, and the ways in which it can be cut short. */
 import { Failure } from "../../client/failure";
-import type { CommandValues } from "../../schema/command";
-import type { Reach } from "../../ssh/fanOut";
-import { describe, isFailure, summarize } from "../../job/report";
-import { runOnWorkers } from "../../job/runs";
-import type { Progress, Result, Run } from "../../job/runs";
-import { targetsOf } from "../../ssh/targets";
-import type { Context } from "../context";
+import { pause, within } from "../../client/limits";
+import { launch, type Launch } from "../../job/launch";
+import { reportsOfWorkers, startOnWorkers, stopOnWorkers, type Run } from "../../job/runs";
+import { judge, workerStandings, type Judgement } from "../../job/verdict";
+import type { SshTargets } from "../../ssh/session";
+import { formatWait, poll } from "../poll";
+import { queueLimitMs } from "../request/plan/settings";
 import { observeAgain } from "../request/survey/observe";
-import { formatWait, poll, progressReporter } from "../poll";
-import { reachOf, slicesOf } from "./workers";
-import { slicesHash } from "./state";
-import type { CommandState } from "./state";
 import { isDead } from "../request/survey/readiness";
 import type { Observation } from "../request/survey/readiness";
-import { valueMasker } from "../../schema/secrets";
-import { queueLimitMs } from "../request/plan/settings";
+import type { CommandContext } from "./context";
+import { failureOn, GOES_ON, RUNS_AGAIN, tpuLost } from "./messages";
+import { RunProgress } from "./progress";
+import { slicesHash, type CommandState } from "./state";
+import { slicesOf } from "./workers";
 
-/** The message is stored with the partial state. What does not fit is logged. */
-const MAX_MESSAGE_BYTES = 900;
-const MAX_LOGGED_GROUPS = 64;
-const AGAIN = "The next `pulumi up` runs the command again.";
-const GOES_ON = "Scripts that have started keep running, and the next `pulumi up` goes on with them.";
+const STALL_CHECK_MS = 30_000;
 
-export interface Ending {
+export interface RunPlan {
+    run: Run;
+    tpu: Observation;
+    workers: SshTargets;
+    stallTimeoutMs?: number;
+    /** Set if a worker may hold a run of the command that is still going. It is called once the new run can start. */
+    beforeEnding?: () => Promise<void>;
+}
+
+export interface RunResult {
     state: CommandState["state"];
     /** Whom the workers let in. */
     user?: string;
     failure?: Failure;
+    /** The run failed before anything was ended or started. */
+    hasChangedNothing?: boolean;
 }
 
-export const tpuLost = (): Failure =>
-    new Failure("unavailable", "The TPU was lost. `pulumi up` gets a new one, and runs the command on it.");
-
-function failureOf(context: Context, args: CommandValues, failed: Result[], count: number): Failure {
-    const maskEnv = valueMasker(Object.values(args.env ?? {}));
-    const groups = describe(failed, (text) => context.mask(maskEnv(text)));
-    const isUnreached = failed.every(({ state }) => state === "unreachable" || state === "lost");
-    const lead = `The command failed on ${failed.length} of ${count} workers.`;
-    const hint = isUnreached && context.config.emulatorHost ? ["The emulator runs no workers of its own."] : [];
-    const messageOf = (lines: string[]): string => [lead, ...lines, ...hint, AGAIN].join("\n");
-    let message = messageOf(groups);
-    if (Buffer.byteLength(JSON.stringify(message)) > MAX_MESSAGE_BYTES) {
-        for (const group of groups.slice(0, MAX_LOGGED_GROUPS)) context.say("warning", group);
-        message = messageOf([truncate(summarize(failed).join("\n"), { length: MAX_MESSAGE_BYTES - 300 })]);
-    }
-    return new Failure(isUnreached ? "unavailable" : "invalid", context.mask(message));
-}
-
-/** A worker that is gone would be tried for five minutes, while the replacement could be in the queue. */
-async function watchTpu(context: Context, first: Observation, onRound: () => void): Promise<boolean> {
+/** Gives whether the TPU is lost. A worker that is gone would be tried for five minutes, while the replacement could be in the queue. */
+async function watchTpu(
+    context: CommandContext,
+    first: Observation,
+    signal: AbortSignal,
+    onRound: () => void,
+): Promise<boolean> {
     let seen = first;
     const isLost = (): boolean => isDead(seen) || slicesHash(slicesOf(seen)) !== slicesHash(slicesOf(first));
-    const round = async (limited: Context): Promise<void> => {
+    const verdict = () => ({ done: isLost(), slowestMs: 12_000, deadlineMs: Infinity }) as const;
+    const watcher = { ...context, stop: signal, api: context.api.limited({ signal }) };
+    const round: Parameters<typeof poll>[1] = async (limited) => {
         onRound();
         // As JSON: the start of gRPC would hold up every connection to a worker.
         seen = await observeAgain(limited, seen, { whole: true });
     };
-    const verdict = () => ({ done: isLost(), slowestMs: 12_000, deadlineMs: Infinity }) as const;
     // The script can do without Google, so a read that fails ends only the watch.
-    await poll(context, round, verdict).catch(() => undefined);
+    await poll(watcher, round, verdict).catch(() => undefined);
     return isLost();
 }
 
-function progressText({ started, ended }: Progress, count: number, detach = false): string {
-    return started < count || detach
-        ? `Started on ${started} of ${count} workers`
-        : `Ended on ${ended} of ${count} workers`;
+/** Gives the judgement once the run has stalled, and undefined once `signal` aborts. */
+async function watchOutput(
+    { run, workers, stallTimeoutMs }: RunPlan,
+    signal: AbortSignal,
+): Promise<Judgement | undefined> {
+    while (stallTimeoutMs !== undefined && !run.detach && !signal.aborted) {
+        await pause(Math.min(stallTimeoutMs, STALL_CHECK_MS), signal).catch(() => undefined);
+        const answers = await reportsOfWorkers({ ...workers, signal, retryMs: 0 }, run.command);
+        const judgement = judge({ runId: run.id, answers, stallTimeoutMs });
+        // The others may be waiting for a worker that has failed.
+        const isSilent = judgement.verdict === "failed" && (judgement.printedAgoMs ?? 0) >= stallTimeoutMs;
+        if (judgement.verdict === "stalled" || isSilent) return judgement;
+    }
+    return undefined;
 }
 
-export async function runCommand(
-    context: Context,
-    args: CommandValues,
-    seen: Observation,
-    { user, ...run }: Pick<Run, "command" | "id" | "archive"> & { user?: string },
-): Promise<Ending> {
-    const reach: Reach = reachOf(context, seen, { ...args, ssh: { user, ...args.ssh } });
-    const count = reach.targets.length;
-    const addresses = targetsOf(slicesOf(seen)).map(({ internalIp }) => internalIp);
-    const shared = { ...args.env, PULUMI_TPU_WORKERS: addresses.join(",") };
-    const env: Run["env"] = ({ index, sliceIndex }) => ({
-        ...shared,
-        PULUMI_TPU_WORKER: String(index),
-        PULUMI_TPU_SLICE: String(sliceIndex),
-    });
+async function startRun(
+    { run, workers, beforeEnding }: RunPlan,
+    progress: RunProgress,
+    signal: AbortSignal,
+): Promise<Launch> {
+    const options = { onProgress: progress.onProgress, onAnswer: progress.onAnswer };
+    if (beforeEnding) return launch({ ...workers, signal }, run, { ...options, onPrepared: beforeEnding });
+    const attempt = { runId: run.id, number: 1, restarts: 0 };
+    return { step: "start", answers: await startOnWorkers({ ...workers, signal }, run, attempt, options) };
+}
 
-    const over = new AbortController();
-    const cutShort = (state: Ending["state"], failure: Failure): void => over.abort({ state, failure });
-    const onStop = (): void => cutShort("interrupted", new Failure("stopped", `The wait was stopped. ${GOES_ON}`));
+function resultOf(run: Run, { step, answers }: Launch): RunResult {
+    const user = answers.find((answer) => answer.user)?.user;
+    const workers = workerStandings({ runId: run.id, answers });
+    // `up` does not judge how a detached script ends, though it may have ended already.
+    const started = run.detach ? ["running", "succeeded", "ended", "failed"] : ["succeeded"];
+    const unanswered = workers.filter(({ state }) => state === "unknown");
+    const failed = step === "start" ? workers.filter(({ state }) => !started.includes(state)) : unanswered;
+    if (step === "start" && failed.length === 0) return { user, state: run.detach ? "started" : "succeeded" };
+    const counted = `${failed.length} of ${workers.length} workers`;
+    const leads = {
+        prepare: `The command could not be started on ${counted}.`,
+        makeWay:
+            failed.length > 0
+                ? `The earlier run could not be ended on ${counted}.`
+                : "Someone else has started the command meanwhile.",
+        start: `The command failed on ${counted}.`,
+    };
+    return {
+        user,
+        state: "failed",
+        failure: failureOn(failed, leads[step], RUNS_AGAIN),
+        hasChangedNothing: step === "prepare",
+    };
+}
+
+export async function runCommand(context: CommandContext, plan: RunPlan): Promise<RunResult> {
+    const { run, workers, stallTimeoutMs = 0 } = plan;
     const limitMs = queueLimitMs(context.program);
-    const timeout = (): Failure =>
-        new Failure("timeout", `The command has not ended after ${formatWait(limitMs ?? 0)}. ${GOES_ON}`);
-    const timer = limitMs && setTimeout(() => cutShort("interrupted", timeout()), Math.min(limitMs, 2 ** 31 - 1));
-    context.stop.addEventListener("abort", onStop);
-    if (context.stop.aborted) onStop();
+    const progress = new RunProgress(context, run, workers.targets.length);
+    const over = new AbortController();
 
-    let progress: Progress = { started: 0, ended: 0 };
-    const reporter = progressReporter(context);
-    const report = (): void => reporter(progressText(progress, count, args.detach));
-    // Where every report is a line, one for each worker would be too many.
-    const reportSoon = throttle(report, 1000);
-    const watcher = { ...context, stop: over.signal, api: context.api.limited({ signal: over.signal }) };
-    const watching = watchTpu(watcher, seen, reportSoon).then((isLost) => isLost && cutShort("failed", tpuLost()));
-    try {
-        const results = await runOnWorkers(
-            { ...reach, signal: over.signal },
-            { ...run, script: args.run ?? "", env, detach: args.detach },
-            (now) => {
-                progress = now;
-                reportSoon();
-            },
-        );
-        const loggedIn = results.find((result) => result.user)?.user ?? user;
-        const failed = results.filter(isFailure);
-        if (failed.length === 0) return { user: loggedIn, state: args.detach ? "started" : "succeeded" };
-        if (over.signal.aborted) return { user: loggedIn, ...(over.signal.reason as Ending) };
-        return { user: loggedIn, state: "failed", failure: failureOf(context, args, failed, count) };
-    } finally {
-        over.abort();
-        clearTimeout(timer);
-        context.stop.removeEventListener("abort", onStop);
-        await watching;
-        reportSoon.flush();
-    }
+    return within({ signal: context.stop, deadlineMs: Date.now() + (limitMs ?? Infinity) }, async (interrupted) => {
+        const signal = AbortSignal.any([interrupted, over.signal]);
+        const endIfFound = <T>(found: T): T => (found && over.abort(), found);
+        const losing = watchTpu(context, plan.tpu, signal, progress.refresh).then(endIfFound);
+        const stalling = watchOutput(plan, signal).then(endIfFound);
+        const launched = await startRun(plan, progress, signal).finally(() => over.abort());
+        const [isTpuLost, stall] = await Promise.all([losing, stalling]);
+        progress.showOutputOf(stall?.workers.filter(({ state }) => state === "running") ?? []);
+        await progress.flush();
+
+        const result = resultOf(run, launched);
+        const isCutShort = launched.answers.some(({ state }) => state === "unreachable");
+        if (!result.failure) return result;
+        if (isTpuLost) return { ...result, failure: tpuLost() };
+        if (!isCutShort) return result;
+        if (stall) {
+            await stopOnWorkers({ ...workers, signal: interrupted, retryMs: 0 }, run);
+            const message = `No worker has printed for ${formatWait(stallTimeoutMs)}, which is the \`stallTimeout\`. ${RUNS_AGAIN}`;
+            return { ...result, failure: new Failure("other", message) };
+        }
+        if (!interrupted.aborted) return result;
+        const failure = context.stop.aborted
+            ? new Failure("stopped", `The wait was stopped. ${GOES_ON}`)
+            : new Failure("timeout", `The command has not ended after ${formatWait(limitMs ?? 0)}. ${GOES_ON}`);
+        return { ...result, state: "interrupted", failure };
+    });
 }

@@ -2,14 +2,13 @@
 import { createHash, randomUUID, scryptSync } from "node:crypto";
 import pick from "lodash/pick";
 import { z } from "zod";
+import type { Identity } from "../../client/credentials";
 import { commandSchema, commandStates, sshSchema } from "../../schema/command";
 import type { CommandValues } from "../../schema/command";
 import type { Props } from "../../schema/contract";
 import { isKnown, leaves, plain } from "../../schema/json";
 import { argumentsOf } from "../../schema/schema";
-
-/** Partial state travels with the message in a gRPC trailer, which is small. */
-const MAX_PARTIAL_BYTES = 2000;
+import { bytesOf, roomForState } from "../trailer";
 
 const runSchema = z.object({
     id: z.string(),
@@ -22,6 +21,15 @@ const runSchema = z.object({
     user: z.string().optional(),
 });
 
+const filesSchema = z.object({
+    /** Of the files' contents. */
+    hash: z.string(),
+    /** The archive's name, unless it is of format 1. */
+    archive: z.string().optional(),
+    /** The program's folder, as seen from the project's. */
+    folder: z.string(),
+});
+
 /** It is read leniently, so that `destroy` works on whatever another release wrote. */
 const storedSchema = z.object({
     state: commandStates.catch("failed"),
@@ -29,19 +37,24 @@ const storedSchema = z.object({
     copy: z.record(z.string(), z.string()).optional().catch(undefined),
     workers: z.array(z.int()).optional().catch(undefined),
     ssh: sshSchema.optional().catch(undefined),
+    maxRestarts: z.int().optional().catch(undefined),
+    stallTimeout: z.string().optional().catch(undefined),
     /** Names the command's folder on a worker. It outlives a rename. */
     __command: z.string().catch(""),
     /** Whom Google is read as. */
-    __program: z.object({ urn: z.string(), identity: z.unknown().optional() }).optional().catch(undefined),
+    __program: z
+        .object({ urn: z.string(), organization: z.string().optional(), identity: z.custom<Identity>().optional() })
+        .optional()
+        .catch(undefined),
     /** The last run that may have started. */
     __run: runSchema.optional().catch(undefined),
-    /** The hash of the archive, and the program's folder as seen from the project's. */
-    __files: z.object({ hash: z.string(), folder: z.string() }).optional().catch(undefined),
+    __files: filesSchema.optional().catch(undefined),
     /** The arguments for which a partial state had no room. */
     __omitted: z.array(z.string()).optional().catch(undefined),
 });
 
 export type CommandRun = z.output<typeof runSchema>;
+export type SentFiles = z.output<typeof filesSchema>;
 export type CommandState = z.output<typeof storedSchema>;
 
 /** A stack's state has the inputs too, which hold what a partial state had no room for. */
@@ -58,9 +71,9 @@ export const saveCommand = (state: CommandState): Props => plain({ ...state, run
 export function savePartialCommand(state: CommandState, more: Props): Props {
     const saved: Props = { ...saveCommand(state), ...more };
     const omitted: string[] = [];
-    const sizeOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value ?? ""));
-    for (const key of ["copy", "workers", "ssh"].sort((a, b) => sizeOf(saved[b]) - sizeOf(saved[a]))) {
-        if (sizeOf(saved) <= MAX_PARTIAL_BYTES || !saved[key]) break;
+    // A delete needs `ssh` most, and can do without `copy`.
+    for (const key of ["copy", "workers", "ssh"].filter((key) => saved[key])) {
+        if (bytesOf(saved) <= roomForState()) break;
         delete saved[key];
         saved.__omitted = omitted;
         omitted.push(key);

@@ -1,22 +1,41 @@
 /** From a request at Google to what the SSH library needs to reach its workers. */
+import type { TpuApi } from "../../client/api";
+import type { Config } from "../../client/config";
+import type { Identity } from "../../client/credentials";
+import { Failure } from "../../client/failure";
 import { compareTimes } from "../../client/requests";
+import type { Node } from "../../client/types";
 import { workersOf } from "../../client/workers";
 import type { CommandValues } from "../../schema/command";
-import type { Reach } from "../../ssh/fanOut";
+import { gcloudEnvironment } from "../../ssh/gcloudIdentity";
+import type { GuestAttributes } from "../../ssh/hostKeys";
+import type { SshTargets } from "../../ssh/session";
 import type { Slice } from "../../ssh/targets";
 import { targetsOf } from "../../ssh/targets";
-import type { CommandState } from "./state";
-import { isNodeAlive } from "../request/survey/readiness";
-import type { Observation } from "../request/survey/readiness";
-import type { Context } from "../context";
 import { observe } from "../request/survey/observe";
+import { hasAddresses, hasAllNodes, isNodeAlive } from "../request/survey/readiness";
+import type { Observation } from "../request/survey/readiness";
+import type { CommandState } from "./state";
 
-export type Reader = Pick<Context, "api" | "config">;
+/** How Google is read. */
+export interface Reader {
+    api: TpuApi;
+    config: Config;
+    program: { urn?: string; identity?: Identity };
+}
 
-/** For this long after its creation, a node may refuse a key that it is about to install. */
+/** For this long after its creation, a node may refuse a key that it is about to install, and may list further workers. */
 const NEW_NODE_MS = 10 * 60_000;
 
-export const slicesOf = ({ nodes }: Observation): Slice[] =>
+const isNew = ({ createTime = "" }: Node, scale = 1): boolean =>
+    Date.now() - Date.parse(createTime) < NEW_NODE_MS * scale;
+
+/** A TPU is delivered with fewer workers than its type should have once that has lasted, and its Commands then run too. */
+export const hasWorkers = (seen: Observation, { pollScale }: Config): boolean =>
+    hasAllNodes(seen) &&
+    seen.nodes.every((node) => hasAddresses(node) || (hasAddresses(node, 1) && !isNew(node, pollScale)));
+
+export const slicesOf = ({ nodes }: Pick<Observation, "nodes">): Slice[] =>
     nodes.map((node) => ({ id: node.id || (node.createTime ?? ""), name: node.name, workers: workersOf(node) }));
 
 /** A later request of the same name counts as none: it is another TPU, and may be somebody else's. */
@@ -30,27 +49,41 @@ export async function observeTpu(
     return compareTimes(createTime, seen.request?.createTime) === "different" ? { name, nodes: [] } : seen;
 }
 
-/** The workers of the nodes that are alive. */
-export function reachOf(
-    { api, config }: Reader,
-    seen: Observation,
+/** A policy may forbid guest attributes. Any other failure leaves open whether the workers publish their host keys. */
+async function guestAttributesOf(api: TpuApi, { name }: Slice, signal: AbortSignal): Promise<GuestAttributes[]> {
+    try {
+        return await api.limited({ signal, attempts: 2 }).getGuestAttributes(name);
+    } catch (error) {
+        if (!(error instanceof Failure)) throw error;
+        if (["notFound", "permission", "invalid", "wrongState"].includes(error.kind)) return [];
+        throw new Failure("unavailable", `The workers' host keys could not be read: ${error.message}`);
+    }
+}
+
+/** The workers of the nodes that are alive. `runAs` is the user in whose home folder a run's record is. */
+export function sshTargetsOf(
+    { api, config, program }: Reader,
+    seen: Pick<Observation, "nodes">,
     { ssh = {}, workers }: Pick<CommandValues, "ssh" | "workers">,
-): Reach {
-    const { iap, ...access } = ssh;
+    runAs?: string,
+): SshTargets {
     const nodes = new Map(seen.nodes.filter(isNodeAlive).map((node) => [node.name, node]));
     return {
         targets: targetsOf(slicesOf(seen), workers).filter(({ slice }) => nodes.has(slice.name)),
         access: {
-            ...access,
-            emulatorHost: config.emulatorHost,
-            iapHostnames: iap ? ({ name }) => api.getHostnames(name) : undefined,
+            user: runAs,
+            ...ssh,
+            runAs,
+            isEmulated: !!config.emulatorHost,
+            guestAttributes: (slice, signal) => guestAttributesOf(api, slice, signal),
+            gcloudEnv: () => gcloudEnvironment(program.identity ?? {}, config),
         },
-        isNew: ({ name }) => Date.now() - Date.parse(nodes.get(name)?.createTime ?? "") < NEW_NODE_MS,
+        isNew: ({ name }) => isNew(nodes.get(name) ?? { name }),
         pollScale: config.pollScale,
     };
 }
 
 /** The workers of a Command's last run that still exist, as the user who started it. */
-export async function reachOfLastRun(reader: Reader, { __run: run, ssh, workers }: CommandState): Promise<Reach> {
-    return reachOf(reader, await observeTpu(reader, run?.tpu), { ssh: { user: run?.user, ...ssh }, workers });
+export async function workersOfLastRun(reader: Reader, state: CommandState): Promise<SshTargets> {
+    return sshTargetsOf(reader, await observeTpu(reader, state.__run?.tpu), state, state.__run?.user);
 }

@@ -2,7 +2,8 @@
 import get from "lodash/get";
 import set from "lodash/set";
 import type { Props } from "../../schema/contract";
-import type { Context, Host } from "../context";
+import type { CommandHost } from "../command/context";
+import type { Context } from "../context";
 import type { Outcome } from "../request/step/loop";
 import { check } from "../request/check/check";
 import { deleteClaim, diffClaim, recordClaim } from "../request/claim/steps";
@@ -17,9 +18,9 @@ import { parentProviderFaults } from "../../schema/parentProvider";
 import { asSecret, withSecretsWrapped } from "../../schema/secrets";
 import { claimOf, openInputs, openState, saveState, stamp } from "../request/state/state";
 import { commandProvider } from "./dynamicCommand";
-import { checkFailures, stepRunner, withPartialState, type Provider } from "./step";
+import { checkFailures, notingChecks, stepRunner, withPartialState, type Provider } from "./step";
 
-export function createProviders(host: Host): Record<"queuedResource" | "claim" | "command", Provider> {
+export function createProviders(host: CommandHost): Record<"queuedResource" | "claim" | "command", Provider> {
     const { config } = host;
     const step = stepRunner(host);
 
@@ -92,5 +93,7 @@ export function createProviders(host: Host): Record<"queuedResource" | "claim" |
         delete: (id, olds) => step([], olds, (context) => deleteClaim(context, claimOf({ ...olds, id }))),
     };
 
-    return { queuedResource, claim, command: commandProvider(step, host) };
+    const declared = new Set<string>();
+    const command = commandProvider(step, host, declared);
+    return { queuedResource: notingChecks(queuedResource, declared), claim, command: notingChecks(command, declared) };
 }

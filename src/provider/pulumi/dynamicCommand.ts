@@ -1,37 +1,68 @@
 /** A Command in Pulumi's dynamic provider protocol. */
+import { Failure } from "../../client/failure";
 import type { CommandValues } from "../../schema/command";
 import type { Props } from "../../schema/contract";
-import type { Context, Host } from "../context";
-import { applyCommand, deleteCommand, diffCommand, readCommand } from "../command/steps";
-import { checkCommand } from "../command/check";
+import { maskOf } from "../../schema/masking";
+import { formsOfCommand } from "../../schema/secrets";
+import type { Resource } from "../../stack/graph";
+import { checkCommand, toolFaults } from "../command/check";
+import type { CommandContext, CommandHost } from "../command/context";
 import { openCommand, openCommandArgs, saveCommand, savePartialCommand } from "../command/state";
+import { applyCommand, diffCommand, readCommand } from "../command/steps";
+import { deleteCommand } from "../command/stop";
 import { stamp } from "../request/state/state";
-import type { Provider, RunStep } from "./step";
+import { checkFailures, withPartialState, type Provider, type RunStep } from "./step";
 
-export function commandProvider(step: RunStep, { config }: Host): Provider {
-    /** An error with `id`, `properties` and `reasons` is recorded in the state. */
-    async function apply(context: Context, news: Props, olds?: Props): Promise<{ id: string; outs: Props }> {
+/** `declared` has the URN of each TPU and Command that has been checked. */
+export function commandProvider(runStep: RunStep, host: CommandHost, declared: ReadonlySet<string>): Provider {
+    const takenOver = new Set<string>();
+    /** What this run has seen counts even if the stack cannot be decrypted, and before the state holds it. */
+    const hiddenForms = new Set<string>();
+
+    function step<T>(
+        inputs: Props[],
+        stored: Props | undefined,
+        work: (context: CommandContext) => Promise<T>,
+    ): Promise<T> {
+        for (const form of inputs.flatMap(formsOfCommand)) hiddenForms.add(form);
+        return runStep(inputs, stored, (context) =>
+            work({
+                ...context,
+                declared,
+                takenOver,
+                readResources: async () => ((await host.readStack(context.program))?.resources ?? []) as Resource[],
+                readOutputMask: async () =>
+                    maskOf([...hiddenForms, ...((await host.readSecrets?.(context.program)) ?? [])]),
+            }),
+        );
+    }
+
+    async function apply(context: CommandContext, news: Props, olds?: Props): Promise<{ id: string; outs: Props }> {
         // Outside a preview, every argument is known.
         const args = openCommandArgs(news) as CommandValues;
         const { state, failure } = await applyCommand(context, args, olds && openCommand(olds));
-        if (!failure) return { id: state.__command, outs: { ...saveCommand(state), ...stamp(config) } };
-        const properties = savePartialCommand(state, { ...stamp(config), __provider: news.__provider });
-        throw Object.assign(failure, { id: state.__command, properties, reasons: [failure.message] });
+        if (!failure) return { id: state.__command, outs: { ...saveCommand(state), ...stamp(host.config) } };
+        const properties = savePartialCommand(state, { ...stamp(host.config), __provider: news.__provider });
+        failure.message = maskOf(hiddenForms)(failure.message);
+        throw withPartialState(context, failure, state.__command, properties);
+    }
+
+    async function diff(context: CommandContext, olds: Props, news: Props): Promise<{ changes: boolean }> {
+        const args = openCommandArgs(news);
+        const change = args ? await diffCommand(context, openCommand(olds), args) : "run";
+        // A refresh diffs too, and runs nothing.
+        const faults = change === "run" && declared.has(context.program.urn) ? toolFaults(news) : [];
+        if (faults.length > 0) throw new Failure("other", faults.join("\n"));
+        return { changes: change !== "same" };
     }
 
     return {
         check: (olds, news) =>
-            step([news], undefined, (context) => ({
+            step([news], undefined, async (context) => ({
                 inputs: news,
-                failures: checkCommand(context, olds, news).map((fault) => ({
-                    property: "",
-                    reason: context.mask(fault),
-                })),
+                failures: checkFailures(context, await checkCommand(context, olds, news)),
             })),
-        diff: (_, olds, news) =>
-            step([news], olds, async (context) => ({
-                changes: await diffCommand(context, openCommand(olds), openCommandArgs(news)),
-            })),
+        diff: (_, olds, news) => step([news], olds, (context) => diff(context, olds, news)),
         create: (news) => step([news], undefined, (context) => apply(context, news)),
         update: (_, olds, news) => step([news], olds, (context) => apply(context, news, olds)),
         read: (id, olds = {}) =>

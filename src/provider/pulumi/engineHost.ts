@@ -1,23 +1,23 @@
 /** The provider's host in a real run: Google on one side, and on the other the engine that started this process. */
-import { execFile } from "node:child_process";
 import { setMaxListeners } from "node:events";
 import { appendFileSync, existsSync, lstatSync, rmSync } from "node:fs";
 import { connect as connectTcp } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { promisify } from "node:util";
+import memoize from "lodash/memoize";
 import pLimit from "p-limit";
 import { toHttp } from "../../client/calls";
 import { readConfig } from "../../client/config";
 import { connect } from "../../client/connect";
 import { endpointFor } from "../../client/endpoint";
 import { interruptFileName, type ProgramFacts } from "../../schema/contract";
-import type { Host } from "../context";
+import { openStack } from "../../stack";
+import { pulumiJson } from "../../stack/pulumi";
+import type { CommandHost } from "../command/context";
 import type { StackExport } from "../request/state/stack";
 import { engineLog } from "./sdk";
 
 const WATCH_MS = 500;
-const EXPORT_TIMEOUT_MS = 60_000;
 
 /** The process outlives `kill -9` of the engine. Nothing would record what it did, and a new run may be at work. */
 function exitIfOrphaned(engineAddress: string): Promise<void> {
@@ -38,17 +38,27 @@ function takeInterrupt(engineAddress: string): boolean {
     return found.mtimeMs >= performance.timeOrigin;
 }
 
-/** An export takes no lock, and leaves secrets encrypted. A stack in a folder or a bucket has no real organization. */
-async function exportStack({ urn, organization = "organization" }: ProgramFacts): Promise<StackExport | undefined> {
-    const [, stack, project] = /^urn:pulumi:(.+?)::(.+?)::/.exec(urn) ?? [];
-    const name = organization === "organization" ? stack : `${organization}/${project}/${stack}`;
-    const args = ["stack", "export", "--non-interactive", `--stack=${name}`];
-    const { stdout } = await promisify(execFile)("pulumi", args, { maxBuffer: Infinity, timeout: EXPORT_TIMEOUT_MS });
-    return (JSON.parse(stdout) as { deployment?: StackExport }).deployment;
+/** A stack in a folder or a bucket has no real organization. */
+function stackNameOf({ urn, organization = "organization" }: ProgramFacts): string {
+    const [, stack = "", project] = /^urn:pulumi:(.+?)::(.+?)::/.exec(urn) ?? [];
+    return organization === "organization" ? stack : `${organization}/${project}/${stack}`;
 }
 
+/** An export takes no lock, and leaves secrets encrypted. */
+async function exportStack(program: ProgramFacts): Promise<StackExport | undefined> {
+    const flags = [`--stack=${stackNameOf(program)}`];
+    return (await pulumiJson<{ deployment?: StackExport }>(["stack", "export"], flags)).deployment;
+}
+
+/** A passphrase that was typed at Pulumi's prompt does not reach this process. */
+const readSecrets = (program: ProgramFacts): Promise<string[]> =>
+    openStack(stackNameOf(program)).then(
+        ({ state }) => state.hiddenForms,
+        () => [],
+    );
+
 /** Aborting `stop` ends every wait. */
-export function engineHost(engineAddress: string, stop = new AbortController()): Host {
+export function engineHost(engineAddress: string, stop = new AbortController()): CommandHost {
     const config = readConfig();
     setMaxListeners(0, stop.signal);
     const oneAtATime = pLimit(1);
@@ -59,8 +69,14 @@ export function engineHost(engineAddress: string, stop = new AbortController()):
         if (takeInterrupt(engineAddress) || existsSync(config.stopFile ?? "")) stop.abort();
     }, WATCH_MS).unref();
 
+    const engine = engineLog(engineAddress);
+    function warnOfUnreadStack({ urn }: ProgramFacts, { message }: Error): undefined {
+        engine.log(urn, "warning", `The stack's state could not be read. ${message}`);
+    }
+
     return {
-        ...engineLog(engineAddress),
+        ...engine,
+        readSecrets: memoize(readSecrets, stackNameOf),
         config,
         stop: stop.signal,
         report(urn, kind) {
@@ -77,7 +93,7 @@ export function engineHost(engineAddress: string, stop = new AbortController()):
         readStack: (program) =>
             (nextExport ??= oneAtATime(() => {
                 nextExport = undefined;
-                return exportStack(program).catch(() => undefined);
+                return exportStack(program).catch((error: Error) => warnOfUnreadStack(program, error));
             })),
     };
 }

@@ -5,7 +5,7 @@ import type { Props } from "../../schema/contract";
 import { plain } from "../../schema/json";
 import { contextsFor, type Context, type Host } from "../context";
 import { explained } from "../request/messages";
-import { checkStamp } from "../request/state/state";
+import { checkStamp, programOf } from "../request/state/state";
 import { roomForMessage } from "../trailer";
 
 export type Provider = Required<Omit<dynamic.ResourceProvider<Props, Props>, "configure">>;
@@ -39,6 +39,15 @@ function withMaskedTrace(context: Context, error: Error): Error {
     const message = shortened(context, context.mask(error.message));
     return Object.assign(error, { message, stack: context.mask(error.stack ?? "") });
 }
+
+/** The engine checks just the resources that the program declares, and tells a provider of them in no other way. */
+export const notingChecks = (provider: Provider, declared: Set<string>): Provider => ({
+    ...provider,
+    check(olds, news) {
+        declared.add(programOf(news).urn);
+        return provider.check(olds, news);
+    },
+});
 
 export function stepRunner(host: Host): RunStep {
     const contextFor = contextsFor(host);

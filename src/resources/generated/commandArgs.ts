@@ -2,7 +2,7 @@
 
 import { QueuedResource } from "../queuedResource";
 import * as pulumi from "@pulumi/pulumi";
-import { Optional, TextMap } from "../inputTypes";
+import { Duration, Optional, TextMap } from "../inputTypes";
 
 /** What to copy and run, and on which workers. */
 export interface CommandArgs {
@@ -14,7 +14,7 @@ export interface CommandArgs {
     tpu: pulumi.Input<QueuedResource>;
     /**
      * A bash script, which runs on every worker at once. It may be left out if `copy` is given. The script starts in
-     * the worker's home folder.
+     * the worker's home folder, and ends at the first command that fails.
      *
      * Changing it runs the command again.
      *
@@ -23,8 +23,8 @@ export interface CommandArgs {
      */
     run?: Optional<string>;
     /**
-     * Local files or folders, and where they go on each worker, before `run`. A folder is copied without `.git`,
-     * `__pycache__` and what its `.gitignore` files name. Changed contents count as a change.
+     * Local files or folders, and where they go on each worker, before `run`. Of a folder in a git repository, the
+     * files that git tracks or does not ignore are sent. Changed contents count as a change.
      *
      * Changing it runs the command again.
      *
@@ -33,7 +33,7 @@ export interface CommandArgs {
      */
     copy?: Optional<TextMap>;
     /**
-     * Variables for the script. Their values appear in no command line, log or plain state.
+     * Variables for the script. Their values appear in no command line or plain state.
      *
      * Changing it runs the command again.
      *
@@ -59,6 +59,26 @@ export interface CommandArgs {
      * @default false
      */
     detach?: Optional<boolean>;
+    /**
+     * How often `keep` starts a failed or stalled detached job again on the same TPU, on all its workers. A
+     * preemption or a reboot does not count.
+     *
+     * Changing it does not run the command again.
+     *
+     * @default 0
+     * @example
+     * maxRestarts: 3
+     */
+    maxRestarts?: Optional<number>;
+    /**
+     * A run in which no worker has printed for this long has failed.
+     *
+     * Changing it does not run the command again.
+     *
+     * @example
+     * stallTimeout: "30m"
+     */
+    stallTimeout?: Optional<Duration>;
     /**
      * Any values whose change runs the command again.
      *

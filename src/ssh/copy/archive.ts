@@ -1,76 +1,74 @@
-/** The files of a `copy` as one archive, which is kept in the user's cache folder under the hash of its contents. */
-import { createHash, randomUUID } from "node:crypto";
-import { createWriteStream, existsSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
-import { readFile, readlink } from "node:fs/promises";
-import { join } from "node:path";
+/**
+ * The format of an archive: a tar file with gzip, and no dates or owners. Its first member is the manifest, by which a
+ * worker knows what an earlier copy sent. Archives of format 1 have none.
+ */
+import { createHash } from "node:crypto";
+import { createReadStream, createWriteStream } from "node:fs";
+import { readlink } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
-import { createGzip } from "node:zlib";
-import { pack } from "tar-stream";
-import { cacheFolder } from "../cache";
-import type { Entry } from "./files";
+import { createGunzip, createGzip } from "node:zlib";
+import { extract, pack, type Pack } from "tar-stream";
+import { bytesOf, changedWhileRead, type Contents, type SentEntry } from "./contents";
 
-export const UNUSED_ARCHIVE_DAYS = 90;
+/** A record for each entry, which ends in NUL: the type's first letter, the 64 digits of the hash, and the path. */
+export const MANIFEST_NAME = ".pulumi-tpu/manifest";
 
-const isExecutable = ({ type, mode }: Entry): boolean => type !== "file" || (mode & 0o100) !== 0;
+const NO_DATE = new Date(0);
 
-function contentOf({ type, local }: Entry): Promise<Buffer> {
-    if (type === "directory") return Promise.resolve(Buffer.alloc(0));
-    return type === "file" ? readFile(local) : readlink(local, "buffer");
-}
+const manifestOf = (entries: SentEntry[]): string =>
+    entries.map(({ type, sha256, remote }) => `${type[0]}${sha256}${remote}\0`).join("");
 
-/** Times, owners and the umask do not count, so the same files have the same hash on any machine. */
-export async function hashFiles(
-    entries: Entry[],
-    onRead?: (entry: Entry, content: Buffer) => Promise<void>,
-): Promise<string> {
+async function* verifiedBytes(entry: Contents["entries"][number]): AsyncGenerator<Buffer> {
     const hash = createHash("sha256");
+    let size = 0;
+    for await (const bytes of bytesOf(entry)) {
+        hash.update(bytes);
+        size += bytes.length;
+        yield bytes;
+    }
+    if (hash.digest("hex") !== entry.sha256 || size !== entry.size) throw changedWhileRead(entry);
+}
+
+async function addEntries(tar: Pack, { entries }: Contents): Promise<void> {
+    tar.entry({ name: MANIFEST_NAME, mode: 0o600, mtime: NO_DATE }, manifestOf(entries));
     for (const entry of entries) {
-        const content = await contentOf(entry);
-        hash.update(JSON.stringify([entry.remote, entry.type, isExecutable(entry), content.length])).update(content);
-        await onRead?.(entry, content);
+        const { type, mode, size, local } = entry;
+        const header = { name: entry.remote, type, mode, size, mtime: NO_DATE };
+        if (type === "file") await pipeline(verifiedBytes(entry), tar.entry(header));
+        else tar.entry({ ...header, linkname: type === "symlink" ? await readlink(local) : null }, "");
     }
-    return hash.digest("hex");
+    tar.finalize();
 }
 
-const pathOf = (hash: string): string => join(cacheFolder("archives"), `${hash}.tar.gz`);
-
-/** The path of the archive with this hash, if it is there. Asking counts as a use. */
-export function findArchive(hash: string): string | undefined {
-    const path = pathOf(hash);
-    if (!existsSync(path)) return undefined;
-    utimesSync(path, new Date(), new Date());
-    return path;
-}
-
-function removeUnused(folder: string): void {
-    const oldest = Date.now() - UNUSED_ARCHIVE_DAYS * 86_400_000;
-    for (const path of readdirSync(folder).map((name) => join(folder, name))) {
-        if ((statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? oldest) < oldest) rmSync(path, { force: true });
-    }
-}
-
-/** Each file is read once for both the hash and the archive, so the two agree even while someone edits. */
-export async function saveArchive(entries: Entry[]): Promise<{ hash: string; path: string }> {
-    const folder = cacheFolder("archives");
-    removeUnused(folder);
-    const partial = join(folder, `${randomUUID()}.partial`);
+/** It fails if a file no longer has the contents that were hashed. */
+export async function writeArchive(contents: Contents, path: string): Promise<void> {
     const tar = pack();
-    const add = (entry: Entry, content: Buffer): Promise<void> =>
-        new Promise((resolve, reject) => {
-            const { type, remote } = entry;
-            // A file that only its owner may read, such as a key, stays so.
-            const mode = (isExecutable(entry) ? 0o755 : 0o644) & (entry.mode & 0o044 ? 0o777 : 0o700);
-            const header = { name: remote, type, mode, linkname: type === "symlink" ? content.toString() : null };
-            tar.entry(header, type === "file" ? content : "", (error) => (error ? reject(error) : resolve()));
-        });
-    try {
-        const [hash] = await Promise.all([
-            hashFiles(entries, add).finally(() => tar.finalize()),
-            pipeline(tar, createGzip(), createWriteStream(partial, { mode: 0o600 })),
-        ]);
-        renameSync(partial, pathOf(hash));
-        return { hash, path: pathOf(hash) };
-    } finally {
-        rmSync(partial, { force: true });
+    const file = createWriteStream(path, { mode: 0o600, flush: true });
+    const [written, added] = await Promise.allSettled([
+        pipeline(tar, createGzip(), file),
+        addEntries(tar, contents).catch((error: Error) => {
+            tar.destroy(error);
+            throw error;
+        }),
+    ]);
+    // A failure on one side fails the other, in vaguer words.
+    if (file.errored && "errno" in file.errored) throw file.errored;
+    for (const result of [added, written]) if (result.status === "rejected") throw result.reason;
+}
+
+/** The entries of an archive of any format. */
+export async function readArchive(path: string): Promise<SentEntry[]> {
+    const tar = extract();
+    const entries: SentEntry[] = [];
+    async function readMembers(): Promise<void> {
+        for await (const member of tar) {
+            const { name, type, mode = 0, linkname } = member.header;
+            const hash = createHash("sha256").update(linkname ?? "");
+            for await (const bytes of member) hash.update(bytes);
+            if (name === MANIFEST_NAME) continue;
+            entries.push({ remote: name, type: type as SentEntry["type"], mode, sha256: hash.digest("hex") });
+        }
     }
+    await Promise.all([pipeline(createReadStream(path), createGunzip(), tar), readMembers()]);
+    return entries;
 }

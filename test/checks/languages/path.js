@@ -74,8 +74,8 @@ async function takePath({ language, source, upgrade }, { home, releases }) {
     await install(dir, releases[source]);
     cpSync(join(root, "examples", example), dir, { recursive: true });
 
-    const emulator = await startEmulator({ loopbackWorkers: true });
     const workers = await startWorkers(ADDRESSES);
+    const emulator = await startEmulator({ loopbackWorkers: true, hostKey: workers.hostKey });
     try {
         const isolated = await isolatedEnv({ home, emulatorHost: emulator.host });
         const defaults = { GOOGLE_PROJECT: "demo-project", PULUMI_TPU_POLL_SCALE: "0.1" };

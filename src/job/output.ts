@@ -1,0 +1,80 @@
+/** Reads what scripts print on workers. */
+import type { Exchange } from "../ssh/connection";
+import { fanOut, type PerWorker } from "../ssh/fanOut";
+import type { Line, SshTargets } from "../ssh/session";
+import type { Target } from "../ssh/targets";
+import { unixText } from "../ssh/text";
+import type { Answer } from "./answer";
+import { askWorker, recordName } from "./runs";
+import { workerProgram } from "./worker/program";
+
+/** A place in all that an attempt has printed on one worker. */
+export interface Position {
+    runId: string;
+    attempt: number;
+    offset: number;
+}
+
+/** The worker is held back until the promise settles. */
+export type OnOutput = (target: Target, data: Buffer) => void | Promise<void>;
+
+export interface OutputOptions {
+    /** Without it, the output of whichever run the worker holds. */
+    runId?: string;
+    /** Goes on until the attempt ends. */
+    follow?: boolean;
+    /** What has been read before. */
+    from?: (target: Target) => Position | undefined;
+    /** `at` is where the data starts. It may be past what was asked for, as a worker keeps only the end. */
+    onData: (target: Target, data: Buffer, at: Position) => void | Promise<void>;
+}
+
+/** Gives the output that each worker has kept, and then its report. */
+export function outputOfWorkers(workers: SshTargets, command: string, options: OutputOptions): Promise<Answer[]> {
+    return fanOut(workers, (session) => {
+        const { target } = session;
+        let position = options.from?.(target);
+        return askWorker(session, () => ({
+            action: "output",
+            variables: {
+                name: recordName(command, target),
+                id: options.runId,
+                follow: options.follow,
+                offset_of: position && `${position.runId} ${position.attempt}`,
+                offset: position?.offset,
+            },
+            onReply(word, text, line) {
+                // All workers must print at once, however many there are.
+                if (options.follow) line.release();
+                const [, runId, attempt, offset] = /^([\w-]+) (\d+) (\d+)$/.exec(text) ?? [];
+                if (word === "output" && runId) position = { runId, attempt: Number(attempt), offset: Number(offset) };
+            },
+            async onData(data) {
+                if (!position) return;
+                await options.onData(target, data, position);
+                position = { ...position, offset: position.offset + data.length };
+            },
+        }));
+    });
+}
+
+export type ExecResult = PerWorker<{ state: "exited"; exitCode: number }>;
+
+/** Runs a script as plain `ssh` would, with one try and no record on the worker. */
+export function execOnWorkers(workers: SshTargets, script: string, onOutput: OnOutput): Promise<ExecResult[]> {
+    return fanOut({ ...workers, retryMs: 0 }, async (session) => {
+        let exitCode = 0;
+        const exchangeFor = (line: Line): Exchange => ({
+            program: workerProgram("exec", { script: unixText(script) }),
+            onData: (data) => onOutput(session.target, data),
+            onReply(word, text) {
+                // Scripts that wait for each other must all start.
+                line.release();
+                exitCode = Number(text);
+                return word === "exited";
+            },
+        });
+        const trouble = await session.connect(exchangeFor);
+        return (trouble && (await session.waitOrFail(trouble))) ?? { state: "exited" as const, exitCode };
+    });
+}

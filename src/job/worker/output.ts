@@ -1,0 +1,70 @@
+/** The part of the worker's program that keeps a script's output, and sends it. */
+
+/** A worker keeps between one and two files of this size. */
+export const OUTPUT_FILE_BYTES = 8 * 1024 * 1024;
+
+/** It works in the record's folder. Whatever happens to the disk, it reads on, or the script would die of a closed pipe. */
+export const KEEP_OUTPUT = `
+skip_output() {
+    local has_ended=
+    while true; do
+        if timeout 1 cat >/dev/null; then has_ended=1; fi
+        printf '\\n[pulumi-tpu: output is missing here, as the disk was full]\\n' >>output && break
+        [[ ! $has_ended ]] || break
+    done
+    [[ ! $has_ended ]]
+}
+keep_output() {
+    local size=0 offset=0
+    while [[ -e id ]]; do
+        if stdbuf -o0 head -c $(( output_bytes - size )) >>output; then
+            (( $(stat -c %s output) >= output_bytes )) || return
+        else
+            skip_output || return
+        fi
+        size=$(stat -c %s output || echo 0)
+        (( size >= output_bytes )) || continue
+        { flock 4; mv output output.1; : >output; printf %s $(( offset += size )) 1<>offset; } 4<id
+        size=0
+    done
+    exec cat >/dev/null
+}`;
+
+/** Sends what the record holds from `offset` on. Each piece follows a reply that says where it starts. */
+export const SEND_OUTPUT = `
+send_file() {
+    local fd=$1 start=$2 end=$3
+    (( offset < end && start < end )) || return 0
+    (( offset >= start )) || offset=$start
+    reply output "$held_id $held_attempt $offset"
+    tail -c +$(( offset - start + 1 )) <&"$fd" | head -c $(( end - offset ))
+    offset=$end
+}
+send_output() {
+    local start= older=$run/output.1 sizes
+    [[ -e $run/output ]] || return 0
+    {
+        flock -s 4
+        read -r start <"$run/offset"
+        [[ -e $older ]] || older=/dev/null
+        exec 5<"$older" 6<"$run/output"
+    } 4<"$run/id"
+    sizes=($(stat -Lc %s /dev/fd/5 /dev/fd/6))
+    : "\${start:=\${sizes[0]}}"
+    send_file 5 $(( start - sizes[0] )) "$start"
+    send_file 6 "$start" $(( start + sizes[1] ))
+} 2>/dev/null
+is_running() {
+    local processes=()
+    is_alive || { [[ -e $run/detached ]] && find_processes && [[ $processes ]]; }
+}
+follow_output() {
+    local first="$held_id $held_attempt"
+    while is_running; do
+        send_output
+        # The input ends when the connection does.
+        read -rt 0.3 || (( $? > 128 )) || exit
+        read_record && [[ "$held_id $held_attempt" == "$first" ]] || return 0
+    done
+    send_output
+}`;

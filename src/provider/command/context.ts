@@ -1,0 +1,21 @@
+/** What one step of a Command works with. */
+import type { ProgramFacts } from "../../schema/contract";
+import type { Mask } from "../../schema/masking";
+import type { Resource } from "../../stack/graph";
+import type { Context, Host } from "../context";
+
+export interface CommandHost extends Host {
+    /** The texts to hide for all of the stack's secrets. It gives none if the stack cannot be decrypted. */
+    readSecrets?(program: ProgramFacts): Promise<string[]>;
+}
+
+export interface CommandContext extends Context {
+    /** The URNs of the TPUs and Commands that the program has declared so far. A destroy and a refresh declare none. */
+    declared: ReadonlySet<string>;
+    /** The URNs of the Commands whose runs have been taken over by renamed ones. */
+    takenOver: Set<string>;
+    /** The stack's resources as they are now, with secrets encrypted. There are none if the stack cannot be read. */
+    readResources(): Promise<Resource[]>;
+    /** A script may print any secret of the stack, and not only its own. */
+    readOutputMask(): Promise<Mask>;
+}
