@@ -1,7 +1,7 @@
 /** Pulumi's package schema, from which `pulumi package add` generates an SDK. The plugin adds the version. */
 import uniqBy from "lodash/uniqBy";
 import upperFirst from "lodash/upperFirst";
-import { TYPES } from "../src/schema/contract";
+import { TYPES } from "../src/schema/resourceTypes";
 import * as command from "./command";
 import { limitText } from "./model";
 import type { ChangeTexts, Field, ObjectType, ScalarKind, Type } from "./model";

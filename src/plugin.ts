@@ -4,7 +4,7 @@ import { declareForPlugin } from "./resources/base";
 import { Command } from "./resources/command";
 import type { CommandArgs } from "./resources/generated/commandArgs";
 import { QueuedResource } from "./resources/queuedResource";
-import { TYPES } from "./schema/contract";
+import { TYPES } from "./schema/resourceTypes";
 
 export function main(): void {
     declareForPlugin();

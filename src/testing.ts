@@ -1,8 +1,8 @@
 /** `pulumi-tpu/testing`: unit tests of programs that declare TPUs. */
 import * as pulumi from "@pulumi/pulumi";
 import pickBy from "lodash/pickBy";
-import { CLAIM_TYPE, COMMAND_TYPE, QUEUED_RESOURCE_TYPE } from "./schema/contract";
-import type { Props } from "./schema/contract";
+import { CLAIM_TYPE, COMMAND_TYPE, QUEUED_RESOURCE_TYPE } from "./schema/resourceTypes";
+import type { Props } from "./schema/props";
 import { mockCommand } from "./testing/command";
 import { grantedStatus } from "./testing/granted";
 import { asProviderSees, refuseFaults } from "./testing/inputs";

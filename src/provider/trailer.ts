@@ -2,7 +2,7 @@
  * The error of a failed step travels to the engine in a gRPC trailer, which may hold only 8 KB. The trailer has the partial
  * state and two copies of the message in base 64, and a third copy of the message beside them.
  */
-import type { Props } from "../schema/contract";
+import type { Props } from "../schema/props";
 
 const TRAILER_BYTES = 7500;
 const STATE_COST = 4 / 3;

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
-import { typeIn, TYPES } from "../schema/contract";
-import type { Adapter, Kind } from "../schema/contract";
+import { TYPES } from "../schema/resourceTypes";
+import { typeIn } from "../schema/urns";
+import type { Adapter, Kind } from "../schema/resourceTypes";
 
 let adapter: Adapter = "dynamic";
 

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { ClaimFacts, Props } from "../schema/contract";
+import type { ClaimFacts } from "../schema/contract";
+import type { Props } from "../schema/props";
 import { TpuResource } from "./base";
 import { defaultOf } from "./config";
 import { whenKnown, zoneNames } from "./inputs";

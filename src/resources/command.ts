@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import attempt from "lodash/attempt";
 import isString from "lodash/isString";
-import type { Props } from "../schema/contract";
+import type { Props } from "../schema/props";
 import { isObject } from "../schema/json";
 import { urnOf } from "./base";
 import { declarations, pruned } from "./declared";

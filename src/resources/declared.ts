@@ -1,5 +1,5 @@
 /** What a Command needs of its TPU's arguments. The TPU's outputs would not do: at preview they are unknown. */
-import type { Props } from "../schema/contract";
+import type { Props } from "../schema/props";
 import { isObject } from "../schema/json";
 import { whenKnown } from "./inputs";
 

@@ -1,7 +1,7 @@
 /** Walks arguments in which any value may be a promise or an `Output`, without merging those into one. */
 import * as pulumi from "@pulumi/pulumi";
 import { immutablesKey } from "../schema/contract";
-import type { Props } from "../schema/contract";
+import type { Props } from "../schema/props";
 import { ruleFor } from "../schema/fields";
 import type { Path } from "../schema/fields";
 

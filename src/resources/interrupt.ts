@@ -6,7 +6,7 @@ import { writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import once from "lodash/once";
-import { interruptFileName } from "../schema/contract";
+import { interruptFileName } from "../schema/stopFiles";
 import { engineAddress } from "./sdk";
 
 export const passOnInterrupt = once((): void => {

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import attempt from "lodash/attempt";
 import isString from "lodash/isString";
-import type { Props } from "../schema/contract";
+import type { Props } from "../schema/props";
 import { ARGUMENT_KEYS, OUTPUT_KEYS } from "../schema/fields";
 import { isObject } from "../schema/json";
 import { UNSENDABLE } from "../schema/unsendable";

@@ -1,6 +1,6 @@
 /** The arguments of a `QueuedResource`. After an edit, run `npm run generate`. */
 import { z } from "zod";
-import type { Props } from "./contract";
+import type { Props } from "./props";
 import { nodeSchema } from "./nodeSchema";
 import { about, field, flag, list, object, type About } from "./shapes";
 import { duration, name, oneOf, project, resourceId, time, zone } from "./values";

@@ -1,5 +1,5 @@
 import isPlainObject from "lodash/isPlainObject";
-import { UNKNOWN, type Props } from "./contract";
+import { UNKNOWN, type Props } from "./props";
 import type { Path } from "./fields";
 
 export const isObject = (value: unknown): value is Props => isPlainObject(value);

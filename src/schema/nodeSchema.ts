@@ -1,6 +1,6 @@
 /** The fields of a node. To add one, add it here and run `npm run generate`. */
 import { z } from "zod";
-import { CLAIM_LABEL } from "./contract";
+import { CLAIM_LABEL } from "./labels";
 import { about, field, flag, list, object } from "./shapes";
 import { disk, generation, int64, lowerName, name, oneOf, text } from "./values";
 

@@ -1,5 +1,6 @@
 /** A TPU cannot read the project of its parent's `gcp.Provider`, and without a `project` would be bought in another. */
-import type { ProgramFacts, Props } from "./contract";
+import type { ProgramFacts } from "./contract";
+import type { Props } from "./props";
 import { mayBeGiven } from "./sources";
 
 const UNUSED = "This resource uses neither the project nor the credentials of its parent's gcp provider.";

@@ -1,7 +1,7 @@
 /** Parses arguments. That gives them in the API's one spelling, and never what goes into state. */
 import type { z } from "zod";
 import { argsSchema } from "./argsSchema";
-import { UNKNOWN, type Props } from "./contract";
+import { UNKNOWN, type Props } from "./props";
 import type { Path } from "./fields";
 import { formatPath, isObject, plain, startsWith, unknownPaths } from "./json";
 import type { nodeSchema } from "./nodeSchema";

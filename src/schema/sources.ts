@@ -1,6 +1,6 @@
 /** Finds where in the arguments, unchecked and as the user spelled them, each part of a request comes from. */
 import get from "lodash/get";
-import { UNKNOWN, type Props } from "./contract";
+import { UNKNOWN, type Props } from "./props";
 import type { Path } from "./fields";
 import { isObject, leaves } from "./json";
 import { tryParse } from "./schema";

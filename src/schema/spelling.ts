@@ -1,8 +1,8 @@
 /** Python spells arguments in snake_case, and the provider in camelCase. The keys of a map are the user's in both. */
 import mapValues from "lodash/mapValues";
 import upperFirst from "lodash/upperFirst";
-import { SIGNATURE_KEY } from "./contract";
-import type { Props } from "./contract";
+import { SIGNATURE_KEY } from "./props";
+import type { Props } from "./props";
 import { MAP_KEYS } from "./generated/names";
 import { isObject } from "./json";
 import { packageSchema } from "./packageSchema";

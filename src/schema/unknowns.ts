@@ -1,7 +1,8 @@
 /** What can be said of inputs that are not all known: at preview, or when the engine tries out a dependency's replace. */
 import cloneDeep from "lodash/cloneDeep";
 import unset from "lodash/unset";
-import { immutablesKey, UNKNOWN, type Props } from "./contract";
+import { immutablesKey } from "./contract";
+import { UNKNOWN, type Props } from "./props";
 import { ruleFor } from "./fields";
 import { formatPath, isKnown, unknownPaths } from "./json";
 import { argumentsOf, parseArgs, type Args } from "./schema";

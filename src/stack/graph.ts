@@ -1,6 +1,7 @@
 /** The stack's state as a graph: its TPUs, their claims, and what depends on them. */
-import { kindOf, nameIn, siblingOf, typeIn } from "../schema/contract";
-import type { Props } from "../schema/contract";
+import { kindOf } from "../schema/resourceTypes";
+import { nameIn, siblingOf, typeIn } from "../schema/urns";
+import type { Props } from "../schema/props";
 
 /** A resource of an exported state. */
 export interface Resource {

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, extname, join } from "node:path";
 import findUp from "find-up";
 import { load } from "js-yaml";
-import type { Props } from "../schema/contract";
+import type { Props } from "../schema/props";
 
 const PROJECT_FILES = ["Pulumi.json", "Pulumi.yaml", "Pulumi.yml"];
 

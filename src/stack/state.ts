@@ -1,6 +1,6 @@
 /** An exported state, with its secrets unwrapped as the provider's code expects them. */
 import cloneDeepWith from "lodash/cloneDeepWith";
-import { SIGNATURE_KEY } from "../schema/contract";
+import { SIGNATURE_KEY } from "../schema/props";
 import { isObject, leaves } from "../schema/json";
 import { formsOfSecret, maskOf, type Mask } from "../schema/masking";
 import { formsOfCommand } from "../schema/secrets";

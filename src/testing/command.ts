@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import pickBy from "lodash/pickBy";
-import type { Props } from "../schema/contract";
+import type { Props } from "../schema/props";
 import { asProviderSees, refuseFaults } from "./inputs";
 
 export async function mockCommand(

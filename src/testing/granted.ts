@@ -2,7 +2,7 @@
 import { idOf, locationOf } from "../client/names";
 import { nodeIdsOf, specsOf } from "../client/requests";
 import type { Node, NodeFields } from "../client/types";
-import type { Props } from "../schema/contract";
+import type { Props } from "../schema/props";
 import { whatIsKnown } from "../schema/unknowns";
 import type { RequestStatus } from "../schema/outputs";
 import { defaultsOf, plansFor } from "../provider/request/plan/plan";

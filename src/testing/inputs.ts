@@ -3,8 +3,8 @@ import * as pulumi from "@pulumi/pulumi";
 import cloneDeepWith from "lodash/cloneDeepWith";
 import { readConfig } from "../client/config";
 import { isUnknown } from "../resources/sdk";
-import { UNKNOWN } from "../schema/contract";
-import type { Props } from "../schema/contract";
+import { UNKNOWN } from "../schema/props";
+import type { Props } from "../schema/props";
 import { createProviders } from "../provider/pulumi/dynamic";
 
 const providers = createProviders({

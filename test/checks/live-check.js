@@ -6,7 +6,8 @@ const { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync }
 const { tmpdir } = require("node:os");
 const { join } = require("node:path");
 const { Command } = require("commander");
-const { CLAIM_TYPE, STOP_FILE_VARIABLE } = require("../../dist/schema/contract");
+const { CLAIM_TYPE } = require("../../dist/schema/resourceTypes");
+const { STOP_FILE_VARIABLE } = require("../../dist/schema/stopFiles");
 const { readConfig } = require("../../dist/client/config");
 const { Inspector } = require("../../dist/provider/request/report/inspect");
 const { root } = require("../../scripts/lib/conda");

@@ -11,7 +11,7 @@ import { inspect } from "node:util";
 import { gcpMetadata, GoogleAuth } from "google-auth-library";
 import { TpuApi } from "../../src/client/api";
 import { readConfig } from "../../src/client/config";
-import { connect } from "../../src/client/connect";
+import { transportTo } from "../../src/client/transport";
 import { authenticator } from "../../src/client/credentials";
 import { endpointFor } from "../../src/client/endpoint";
 import { startEmulator } from "../../src/emulator";
@@ -70,7 +70,10 @@ afterEach(async () => {
 const file = (name, content) => (writeFileSync(join(folder, name), content), join(folder, name));
 const apiAs = (identity = {}) =>
     new TpuApi(
-        connect({ url: new URL(`http://${emulator.host}`), headers: authenticator(identity, readConfig(), tokenUrl) }),
+        transportTo({
+            url: new URL(`http://${emulator.host}`),
+            headers: authenticator(identity, readConfig(), tokenUrl),
+        }),
         readConfig(),
     );
 
@@ -317,7 +320,7 @@ test("with TPU_EMULATOR_HOST, no credential is looked up or sent", async () => {
     });
 
     expect(
-        await tokenSeen(new TpuApi(connect(endpointFor({ impersonate: ACCOUNT }, readConfig())), readConfig())),
+        await tokenSeen(new TpuApi(transportTo(endpointFor({ impersonate: ACCOUNT }, readConfig())), readConfig())),
     ).toBeUndefined();
     expect([lookUps.flatMap((spy) => spy.mock.calls), tokenCalls]).toEqual([[], []]);
 });

@@ -1,7 +1,7 @@
 // Creates and relabels 256 slices with a 250 kB script, with the built client alone, and prints its peak memory in MB.
 const { TpuApi } = require("../../dist/client/api");
 const { readConfig } = require("../../dist/client/config");
-const { connect } = require("../../dist/client/connect");
+const { transportTo } = require("../../dist/client/transport");
 const { endpointFor } = require("../../dist/client/endpoint");
 const pLimit = require("p-limit");
 
@@ -10,7 +10,7 @@ const NAME = `${LOCATION}/queuedResources/m`;
 
 async function main() {
     const config = readConfig();
-    const newApi = () => new TpuApi(connect(endpointFor({}, config)), config);
+    const newApi = () => new TpuApi(transportTo(endpointFor({}, config)), config);
     const metadata = { "startup-script": 'echo "one line of a long startup script" >> /tmp/1\n'.repeat(4902) };
     const node = { acceleratorType: "v6e-8", runtimeVersion: "v2-alpha-tpuv6e", metadata };
     const body = { tpu: { nodeSpec: [{ parent: LOCATION, multiNodeParams: { nodeCount: 256 }, node }] } };

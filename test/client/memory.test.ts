@@ -24,7 +24,7 @@ test("whole reads and lists do not load gRPC", async () => {
     const script = `
         const load = (name) => require("../../dist/client/" + name);
         const config = load("config").readConfig();
-        const api = new (load("api").TpuApi)(load("connect").connect(load("endpoint").endpointFor({}, config)), config);
+        const api = new (load("api").TpuApi)(load("transport").transportTo(load("endpoint").endpointFor({}, config)), config);
         const name = "${nameOf("q")}", location = load("names").locationOf(name);
         Promise.all([api.getRequest(name, { whole: true }), api.listRequests(location), api.pollNodes(location, ["a", "b"])])
             .then(() => console.log(JSON.stringify(Object.keys(require.cache).filter((path) => /grpc-js|google-gax/.test(path)))));`;

@@ -6,7 +6,7 @@ import { setTimeout as realSleep } from "node:timers/promises";
 import { TpuApi } from "../../src/client/api";
 import { toHttp } from "../../src/client/calls";
 import { readConfig } from "../../src/client/config";
-import { connect } from "../../src/client/connect";
+import { transportTo } from "../../src/client/transport";
 import { endpointFor } from "../../src/client/endpoint";
 import { fromHttp } from "../../src/client/http";
 import { createEmulator } from "../../src/emulator/core";
@@ -47,7 +47,7 @@ export function inProcess(options = {}) {
 /** A client of the loopback server at `host`, with short pauses. */
 export function apiAt(host, { env = {}, identity = {}, proxy = undefined } = {}) {
     const config = readConfig({ TPU_EMULATOR_HOST: host, PULUMI_TPU_POLL_SCALE: "0.001", ...env });
-    return new TpuApi(connect({ ...endpointFor(identity, config), proxy }), config);
+    return new TpuApi(transportTo({ ...endpointFor(identity, config), proxy }), config);
 }
 
 export function useFakeClock() {

@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import { TpuApi } from "../../src/client/api";
 import { readConfig } from "../../src/client/config";
-import { connect } from "../../src/client/connect";
+import { transportTo } from "../../src/client/transport";
 import { endpointFor } from "../../src/client/endpoint";
 import { fromHttp } from "../../src/client/http";
 import { errors, startEmulator } from "../../src/emulator";
@@ -14,7 +14,7 @@ let emulator, api;
 beforeEach(async () => {
     emulator = await startEmulator({ autoGrant: false, timings: { creatingMs: 0, updatingMs: 0 } });
     Object.assign(process.env, { TPU_EMULATOR_HOST: emulator.host, PULUMI_TPU_POLL_SCALE: "0.001" });
-    api = new TpuApi(connect(endpointFor({}, readConfig())), readConfig());
+    api = new TpuApi(transportTo(endpointFor({}, readConfig())), readConfig());
 });
 
 afterEach(() => emulator.close());

@@ -2,7 +2,7 @@ import { objections } from "../../src/cli/keep/edits";
 import { backOffMs, troubleOf } from "../../src/cli/keep/outlook";
 import { unlink } from "../../src/cli/keep/state";
 import { targetsFor } from "../../src/stack/graph";
-import { UNKNOWN } from "../../src/schema/contract";
+import { UNKNOWN } from "../../src/schema/props";
 import { claim, other, tpu, urn } from "../cli/support";
 
 const A = tpu("a").urn;

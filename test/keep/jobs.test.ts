@@ -1,6 +1,6 @@
 // --until-done on a fake clock. The state holds Commands, and the test says what their workers answer.
 import { slicesHash } from "../../src/provider/command/state";
-import { COMMAND_TYPE } from "../../src/schema/contract";
+import { COMMAND_TYPE } from "../../src/schema/resourceTypes";
 import { deployed, drive, eventsOf, eventually, HOUR, messagesOf, MINUTE, pass, tpu, useFakeClock } from "./support";
 
 useFakeClock();

@@ -1,4 +1,4 @@
-import { UNKNOWN } from "../../src/schema/contract";
+import { UNKNOWN } from "../../src/schema/props";
 import { LOCATION, NODE, Stack, tpu, useFakeClock } from "../support/simulation";
 
 useFakeClock();

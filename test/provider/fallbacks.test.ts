@@ -1,7 +1,7 @@
 import { errors } from "../../src/emulator/errors";
 import { nextFallbackMs } from "../../src/provider/request/plan/queueTimes";
 import { openState } from "../../src/provider/request/state/state";
-import { UNKNOWN } from "../../src/schema/contract";
+import { UNKNOWN } from "../../src/schema/props";
 import { HOUR, LOCATION, MINUTE, NODE, SECOND, Stack, tpu, useFakeClock } from "../support/simulation";
 
 useFakeClock();

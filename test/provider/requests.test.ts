@@ -1,7 +1,7 @@
 // Each kind of request, through the real Google client: what arrives, over which transport, and that its echo is no diff.
 import { TpuApi } from "../../src/client/api";
 import { readConfig } from "../../src/client/config";
-import { connect } from "../../src/client/connect";
+import { transportTo } from "../../src/client/transport";
 import { startEmulator } from "../../src/emulator";
 import { parseArgs } from "../../src/schema/schema";
 import { differencesFromEcho } from "../../src/provider/request/plan/immutables";
@@ -179,7 +179,10 @@ describe("through Google's client", () => {
     let emulator, api;
     beforeAll(async () => {
         emulator = await startEmulator();
-        api = new TpuApi(connect({ url: new URL(`http://${emulator.host}`), headers: async () => ({}) }), readConfig());
+        api = new TpuApi(
+            transportTo({ url: new URL(`http://${emulator.host}`), headers: async () => ({}) }),
+            readConfig(),
+        );
     });
     afterEach(() => emulator.queuedResources().forEach(({ name }) => emulator.vanish(name)));
     afterAll(() => emulator.close());

@@ -1,4 +1,4 @@
-import { UNKNOWN } from "../../src/schema/contract";
+import { UNKNOWN } from "../../src/schema/props";
 import { parentProviderFaults } from "../../src/schema/parentProvider";
 
 test.each([

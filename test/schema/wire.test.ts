@@ -5,7 +5,7 @@ import omit from "lodash/omit";
 import set from "lodash/set";
 import { fieldsIn, objectIn } from "../../generator/model";
 import { args as model } from "../../generator/queuedResource";
-import { CLAIM_LABEL, STACK_LABEL } from "../../src/schema/contract";
+import { CLAIM_LABEL, STACK_LABEL } from "../../src/schema/labels";
 import { TERM_KEYS } from "../../src/schema/fields";
 import { leafArguments } from "../support/schemaPaths";
 import { NODE, Stack, tpu, useFakeClock } from "../support/simulation";

@@ -6,7 +6,7 @@ import { setImmediate } from "node:timers";
 import { isDeepStrictEqual } from "node:util";
 import { toHttp } from "../../src/client/calls";
 import { readConfig } from "../../src/client/config";
-import { connect } from "../../src/client/connect";
+import { transportTo } from "../../src/client/transport";
 import { endpointFor } from "../../src/client/endpoint";
 import { fromHttp } from "../../src/client/http";
 import { createEmulator } from "../../src/emulator/core";
@@ -178,7 +178,7 @@ export class Stack {
         this.name = name;
         this.emulator = emulator ?? createEmulator({ ...options, timings: { ...TIMINGS, ...options.timings } });
         const { host } = this.emulator;
-        this.client = host && connect(endpointFor({}, readConfig({ TPU_EMULATOR_HOST: host })));
+        this.client = host && transportTo(endpointFor({}, readConfig({ TPU_EMULATOR_HOST: host })));
     }
 
     /** Gives the reply's HTTP status, and a function that gives the reply or throws its failure. */

@@ -1,5 +1,5 @@
 import { readConfig } from "../../client/config";
-import type { Props } from "../../schema/contract";
+import type { Props } from "../../schema/props";
 import { tryParse } from "../../schema/schema";
 import * as values from "../../schema/values";
 import { Inspector } from "../../provider/request/report/inspect";

@@ -5,7 +5,7 @@
 import prettyMs from "pretty-ms";
 import { Failure, isTransient } from "../../client/failure";
 import type { TpuReport } from "../../provider/request/report/inspect";
-import { nameIn } from "../../schema/contract";
+import { nameIn } from "../../schema/urns";
 import { find, targetsFor } from "../../stack/graph";
 import { backOffMs, DOUBTFUL_TRIES, troubleOf, type Trouble } from "./outlook";
 import { stampOf } from "./state";

@@ -1,8 +1,9 @@
 /** Reads a heal's preview for what the heal must not do: apply a pending edit, or give up a live TPU. */
 import { isDeepStrictEqual } from "node:util";
 import union from "lodash/union";
-import { nameIn, UNKNOWN } from "../../schema/contract";
-import type { Props } from "../../schema/contract";
+import { UNKNOWN } from "../../schema/props";
+import { nameIn } from "../../schema/urns";
+import type { Props } from "../../schema/props";
 import { ruleFor } from "../../schema/fields";
 import type { Path } from "../../schema/fields";
 import { formatPath, isObject } from "../../schema/json";

@@ -1,5 +1,5 @@
 /** For `--until-done`: follows the detached Commands of one TPU. */
-import { nameIn } from "../../schema/contract";
+import { nameIn } from "../../schema/urns";
 import type { Care } from "./care";
 import { isCurrent, jobsOn, stampOf } from "./state";
 import type { JobReport, Resource, World } from "./world";

@@ -3,7 +3,7 @@
  * at a time, as the stack has one lock, and the rounds go on meanwhile.
  */
 import { pause, unlessAborted } from "../../client/limits";
-import { nameIn, typeIn } from "../../schema/contract";
+import { nameIn, typeIn } from "../../schema/urns";
 import { find, isCommand, isTpu, namesIn, tpuNamed, tpusIn } from "../../stack/graph";
 import { Care, type Need } from "./care";
 import { destroy } from "./destroy";

@@ -9,7 +9,7 @@ import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import attempt from "lodash/attempt";
-import { STOP_FILE_VARIABLE } from "../../schema/contract";
+import { STOP_FILE_VARIABLE } from "../../schema/stopFiles";
 import type { Brakes, Resource, Run, RunError, RunResult, Stack, Step } from "./world";
 
 /** Pulumi's default can be as low as four, and each wait in the queue holds one. */

@@ -1,5 +1,5 @@
 /** One piece of work for Pulumi, for one TPU or for several that need the same. */
-import { nameIn } from "../../schema/contract";
+import { nameIn } from "../../schema/urns";
 import { isClaim } from "../../stack/graph";
 import type { Care, Need } from "./care";
 import { isChange } from "./edits";

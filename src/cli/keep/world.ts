@@ -1,7 +1,7 @@
 /** All that `keep` touches outside itself. */
 import type { FailureKind } from "../../client/failure";
 import type { TpuReport } from "../../provider/request/report/inspect";
-import type { Props } from "../../schema/contract";
+import type { Props } from "../../schema/props";
 import type { Resource as Stored } from "../../stack/graph";
 
 export interface Resource extends Stored {

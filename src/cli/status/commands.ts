@@ -6,7 +6,7 @@ import { sentenceOf } from "../../job/words";
 import { openCommand, type CommandState } from "../../provider/command/state";
 import { hasRunOn, judgeLastRun } from "../../provider/command/status";
 import type { Google } from "../../provider/request/report/inspect";
-import { nameIn } from "../../schema/contract";
+import { nameIn } from "../../schema/urns";
 import { leaves } from "../../schema/json";
 import type { Stack } from "../../stack";
 import { find, isCommand, type Resource } from "../../stack/graph";

@@ -1,6 +1,6 @@
 /** A row for each request of each of the stack's TPUs. */
 import { describeTpu, type Description, type Google } from "../../provider/request/report/describe";
-import { nameIn } from "../../schema/contract";
+import { nameIn } from "../../schema/urns";
 import { claimOf, find, tpusIn } from "../../stack/graph";
 import type { State } from "../../stack/state";
 

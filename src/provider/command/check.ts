@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import sumBy from "lodash/sumBy";
 import { syntaxFault } from "../../job/script";
 import { commandSchema } from "../../schema/command";
-import type { Props } from "../../schema/contract";
+import type { Props } from "../../schema/props";
 import { isKnown, isObject } from "../../schema/json";
 import { argumentsOf, faultsOf, formatFault, tryParse } from "../../schema/schema";
 import { isEmpty } from "../../schema/shapes";

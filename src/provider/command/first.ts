@@ -1,6 +1,6 @@
 /** The state from which a new Command starts. */
 import type { CommandValues } from "../../schema/command";
-import { nameIn } from "../../schema/contract";
+import { nameIn } from "../../schema/urns";
 import { isCommand } from "../../stack/graph";
 import type { CommandContext } from "./context";
 import { commandKey, digestOf, openCommand, type CommandState } from "./state";

@@ -5,7 +5,7 @@ import { z } from "zod";
 import type { Identity } from "../../client/credentials";
 import { commandSchema, commandStates, sshSchema } from "../../schema/command";
 import type { CommandValues } from "../../schema/command";
-import type { Props } from "../../schema/contract";
+import type { Props } from "../../schema/props";
 import { isKnown, leaves, plain } from "../../schema/json";
 import { argumentsOf } from "../../schema/schema";
 import { bytesOf, roomForState } from "../trailer";

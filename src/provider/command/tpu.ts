@@ -3,7 +3,7 @@ import get from "lodash/get";
 import type { NodeFields } from "../../client/types";
 import { acceleratorOf, workerCount } from "../../client/workers";
 import type { CommandValues } from "../../schema/command";
-import type { Props } from "../../schema/contract";
+import type { Props } from "../../schema/props";
 import { isKnown, isObject, leaves } from "../../schema/json";
 import { readArgs } from "../../schema/schema";
 import type { Observation } from "../request/survey/readiness";

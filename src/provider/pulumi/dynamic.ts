@@ -1,7 +1,7 @@
 /** Pulumi's dynamic provider protocol. The engine's untyped JSON is opened here, and goes no further. */
 import get from "lodash/get";
 import set from "lodash/set";
-import type { Props } from "../../schema/contract";
+import type { Props } from "../../schema/props";
 import type { CommandHost } from "../command/context";
 import type { Context } from "../context";
 import type { Outcome } from "../request/step/loop";

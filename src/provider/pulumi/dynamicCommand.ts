@@ -1,7 +1,7 @@
 /** A Command in Pulumi's dynamic provider protocol. */
 import { Failure } from "../../client/failure";
 import type { CommandValues } from "../../schema/command";
-import type { Props } from "../../schema/contract";
+import type { Props } from "../../schema/props";
 import { maskOf } from "../../schema/masking";
 import { formsOfCommand } from "../../schema/secrets";
 import type { Resource } from "../../stack/graph";

@@ -8,9 +8,10 @@ import memoize from "lodash/memoize";
 import pLimit from "p-limit";
 import { toHttp } from "../../client/calls";
 import { readConfig } from "../../client/config";
-import { connect } from "../../client/connect";
+import { transportTo } from "../../client/transport";
 import { endpointFor } from "../../client/endpoint";
-import { interruptFileName, type ProgramFacts } from "../../schema/contract";
+import type { ProgramFacts } from "../../schema/contract";
+import { interruptFileName } from "../../schema/stopFiles";
 import { openStack } from "../../stack";
 import { pulumiJson } from "../../stack/pulumi";
 import type { CommandHost } from "../command/context";
@@ -83,7 +84,7 @@ export function engineHost(engineAddress: string, stop = new AbortController()):
             if (config.reportFile) appendFileSync(config.reportFile, `${JSON.stringify({ urn, kind })}\n`);
         },
         connect(identity) {
-            const transport = connect(endpointFor(identity, config));
+            const transport = transportTo(endpointFor(identity, config));
             return async (call) => {
                 if (toHttp(call).method !== "GET") await exitIfOrphaned(engineAddress);
                 return transport(call);

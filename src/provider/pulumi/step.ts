@@ -1,7 +1,7 @@
 /** What all steps of the dynamic provider protocol share: a context, and results and errors that the engine can take. */
 import type { dynamic } from "@pulumi/pulumi";
 import { Failure } from "../../client/failure";
-import type { Props } from "../../schema/contract";
+import type { Props } from "../../schema/props";
 import { plain } from "../../schema/json";
 import { contextsFor, type Context, type Host } from "../context";
 import { explained } from "../request/messages";

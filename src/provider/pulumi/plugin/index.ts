@@ -1,5 +1,6 @@
 /** The provider as a plugin, for programs in any language. It holds no rule: see `docs/architecture.md`. */
-import { kindOf, typeIn } from "../../../schema/contract";
+import { kindOf } from "../../../schema/resourceTypes";
+import { typeIn } from "../../../schema/urns";
 import { CAMEL_CASE, PYTHON } from "../../../schema/spelling";
 import type { Host } from "../../context";
 import { createProviders } from "../dynamic";

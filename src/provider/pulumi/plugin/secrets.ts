@@ -3,8 +3,8 @@
  * does for a dynamic provider, so that the same values are secret in both kinds of stack.
  */
 import mapValues from "lodash/mapValues";
-import { SIGNATURE_KEY } from "../../../schema/contract";
-import type { Props } from "../../../schema/contract";
+import { SIGNATURE_KEY } from "../../../schema/props";
+import type { Props } from "../../../schema/props";
 import { isObject } from "../../../schema/json";
 
 const SECRET = "1b47061264138c4ac30d75fd1eb44270";

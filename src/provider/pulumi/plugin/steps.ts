@@ -3,7 +3,7 @@ import { Metadata, status } from "@grpc/grpc-js";
 import * as proto from "@pulumi/pulumi/proto/provider_pb";
 import { Status } from "@pulumi/pulumi/proto/status_pb";
 import type * as structProto from "google-protobuf/google/protobuf/struct_pb";
-import type { Props } from "../../../schema/contract";
+import type { Props } from "../../../schema/props";
 import { plain } from "../../../schema/json";
 import type { Provider } from "../step";
 import { Any, Empty, Struct } from "./sdk";

@@ -6,7 +6,7 @@ import unset from "lodash/unset";
 import { idOf, zoneOf } from "../../../client/names";
 import { specsOf } from "../../../client/requests";
 import type { Node, NodeFields } from "../../../client/types";
-import type { Props } from "../../../schema/contract";
+import type { Props } from "../../../schema/props";
 import type { Path } from "../../../schema/fields";
 import { startsWith } from "../../../schema/json";
 import { candidatesOf, sourceOf, specPaths } from "../../../schema/sources";

@@ -10,7 +10,7 @@ import union from "lodash/union";
 import { idOf, zoneOf } from "../../../client/names";
 import { nodeIdsOf, specsOf } from "../../../client/requests";
 import type { AttachedDisk, Node, NodeFields, QueuedResource } from "../../../client/types";
-import { CLAIM_LABEL, STACK_LABEL } from "../../../schema/contract";
+import { CLAIM_LABEL, STACK_LABEL } from "../../../schema/labels";
 import { withoutHost } from "../../../schema/values";
 import type { Plan } from "./plan";
 

@@ -4,7 +4,7 @@ import { idOf, projectOf, zoneOf } from "../../../client/names";
 import { specsOf, stateOf, tierOf } from "../../../client/requests";
 import type { Node, QueuedResource, RequestBody } from "../../../client/types";
 import { acceleratorTypeOf } from "../../../client/workers";
-import type { Props } from "../../../schema/contract";
+import type { Props } from "../../../schema/props";
 import type { RequestStatus } from "../../../schema/outputs";
 import { died, situation } from "../messages";
 import { chipsOf } from "../plan/plan";

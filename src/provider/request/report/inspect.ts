@@ -4,14 +4,14 @@ import memoize from "lodash/memoize";
 import omit from "lodash/omit";
 import { TpuApi } from "../../../client/api";
 import type { Config } from "../../../client/config";
-import { connect } from "../../../client/connect";
+import { transportTo } from "../../../client/transport";
 import type { Identity } from "../../../client/credentials";
 import { endpointFor } from "../../../client/endpoint";
 import type { Failure } from "../../../client/failure";
 import { idOf, locationName, requestName } from "../../../client/names";
 import { specsOf } from "../../../client/requests";
 import type { Node } from "../../../client/types";
-import type { Props } from "../../../schema/contract";
+import type { Props } from "../../../schema/props";
 import type { RequestStatus } from "../../../schema/outputs";
 import { argumentsOf, faultsOf, formatFault } from "../../../schema/schema";
 import { object } from "../../../schema/shapes";
@@ -88,7 +88,7 @@ export class Inspector {
 
     constructor(private readonly config: Config) {
         this.apiFor = memoize(
-            (identity: Identity) => new TpuApi(connect(endpointFor(identity, config)), config),
+            (identity: Identity) => new TpuApi(transportTo(endpointFor(identity, config)), config),
             JSON.stringify,
         );
     }

@@ -10,7 +10,7 @@ import pick from "lodash/pick";
 import union from "lodash/union";
 import unset from "lodash/unset";
 import type { Config } from "../../../client/config";
-import type { Props } from "../../../schema/contract";
+import type { Props } from "../../../schema/props";
 import { ruleFor } from "../../../schema/fields";
 import { leaves } from "../../../schema/json";
 import { Edit } from "../plan/edit";

@@ -1,6 +1,6 @@
 /** What the whole stack's state shows, and the engine tells no provider. */
 import cloneDeepWith from "lodash/cloneDeepWith";
-import { SIGNATURE_KEY, type Props } from "../../../schema/contract";
+import { SIGNATURE_KEY, type Props } from "../../../schema/props";
 import { ruleFor } from "../../../schema/fields";
 import { isObject } from "../../../schema/json";
 import { openInputs, openState, type Inputs, type State } from "./state";

@@ -5,7 +5,7 @@ import pLimit from "p-limit";
 import { Failure, failureOf, isTransient } from "../../../client/failure";
 import { idOf } from "../../../client/names";
 import type { Node, Operation } from "../../../client/types";
-import { STACK_LABEL } from "../../../schema/contract";
+import { STACK_LABEL } from "../../../schema/labels";
 import type { Context } from "../../context";
 import { couldNot, unpatched } from "../messages";
 import { CLAIM_ENTRY, entryId, nodeFieldsOf, patchFor } from "../plan/inPlace";

@@ -18,7 +18,7 @@ function hasLargeEcho({ body }: Call): boolean {
 }
 
 /** Sends each call over gRPC if the client's protos can carry it whole and replies are small, and as JSON if not. */
-export function connect(endpoint: Endpoint): Transport {
+export function transportTo(endpoint: Endpoint): Transport {
     const overGrpc = once(() => grpc().grpcTransport(endpoint, MOST_GRPC_BYTES));
     const overHttp = httpTransport(endpoint);
     // gRPC cannot speak TLS to a proxy.
