@@ -1,4 +1,5 @@
 // Every argument of both resources, in every form, from Python. The source is written from the generator's model.
+import { generateKeyPairSync } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { args as commandModel } from "../../generator/command";
@@ -14,7 +15,8 @@ const parent = `projects/demo-project/locations/${zone}`;
 const reservationName = `${parent}/reservations/ours`;
 const PAST = "2020-01-01T00:00:00Z";
 const FUTURE = "2099-01-01T00:00:00Z";
-const KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\nkey-marker\n-----END OPENSSH PRIVATE KEY-----\n";
+const KEY = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ type: "pkcs1", format: "pem" });
+const LOGIN = { user: "ml", privateKey: KEY };
 const network = {
     network: "default",
     subnetwork: "default",
@@ -117,6 +119,7 @@ const tpus = (id) => ({
         multisliceParams: { nodeCount: 2 },
         bestEffort: {},
         waitFor: "accepted",
+        onQuota: "wait",
         runDuration: { terminationTime: FUTURE },
         queueingPolicy: { validAfterDuration: "1h" },
     },
@@ -126,14 +129,24 @@ const tpus = (id) => ({
 const COMMANDS = {
     indexes: {
         run: "true",
+        ssh: LOGIN,
         workers: [0, 1],
+        maxRestarts: 2,
+        stallTimeout: "30m",
         detach: true,
         triggers: [1, ["a"], { run_id: 2 }],
         copy: { "./data.txt": "data.txt" },
     },
-    all: { run: "true", workers: "all", triggers: "text", env: { node_id: "text", STEPS: 3, FAST: true } },
-    ssh: { run: "true", ssh: { user: "ml", privateKey: KEY, internalIp: true, iap: false, options: { Port: 2222 } } },
-    lines: { run: "true", ssh: { options: ["Port=2222"] } },
+    all: {
+        run: "true",
+        ssh: LOGIN,
+        workers: "all",
+        stallTimeout: { seconds: 600 },
+        triggers: "text",
+        env: { node_id: "text", STEPS: 3, FAST: true },
+    },
+    ssh: { run: "true", ssh: { ...LOGIN, internalIp: true, iap: false, options: { Port: 2222 } } },
+    lines: { run: "true", ssh: { ...LOGIN, options: ["Port=2222"] } },
 };
 
 const same = (text) => text;
@@ -230,5 +243,7 @@ test("only the values that the user made secret count as secrets, and no value o
     expect((await storedInputs(project)).job.__program.secretPaths).toEqual([["env", "TOKEN"]]);
     expect(runs[2].output).toContain("env.LIST: must be");
     expect(runs[3].output).toContain("env: must be an object");
-    expect(runs.map(({ output }) => output).join() + project.stateText()).not.toMatch(/\w+-marker/);
+    const shown = runs.map(({ output }) => output).join() + project.stateText();
+    expect(shown).not.toMatch(/\w+-marker/);
+    expect(shown).not.toContain(KEY.split("\n")[2]);
 });
