@@ -1,7 +1,9 @@
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 
 const ANSWER_TIMEOUT_MS = 10_000;
 const START_ONE = "Start an emulator with `pulumi-tpu emulator`, and export the address that it prints.";
+
+export const SCRIPTS_RUN_HERE = "Each worker is a folder on this machine. Commands run their scripts here, as you.";
 
 const numberUpTo =
     (most: number) =>
@@ -13,16 +15,18 @@ const numberUpTo =
 interface ServeFlags {
     port: number;
     manual?: boolean;
+    localWorkers?: boolean;
     loopbackWorkers?: boolean;
 }
 
-async function serve({ port, manual, loopbackWorkers }: ServeFlags, command: Command): Promise<void> {
+async function serve({ port, manual, localWorkers, loopbackWorkers }: ServeFlags, command: Command): Promise<void> {
     const [word] = command.args;
     if (word !== undefined) throw new Error(`unknown command '${word}'. Use grant, fail or preempt.`);
     const { startEmulator } = await import("../emulator/index.js");
     const emulator = await startEmulator({
         port,
         autoGrant: !manual,
+        localWorkers,
         loopbackWorkers,
         recordCalls: false,
         // Slow enough to watch each state go by.
@@ -31,6 +35,7 @@ async function serve({ port, manual, loopbackWorkers }: ServeFlags, command: Com
         throw error.code === "EADDRINUSE" ? new Error(`Port ${port} is in use. Choose another with --port.`) : error;
     });
     for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => void emulator.close());
+    if (localWorkers) console.log(SCRIPTS_RUN_HERE);
     console.log(`The TPU emulator is listening. To use it:\nexport TPU_EMULATOR_HOST=${emulator.host}`);
 }
 
@@ -80,7 +85,12 @@ export const emulatorCommand: Command = new Command("emulator")
     .description("Serve the TPU API on 127.0.0.1. The subcommands steer the emulator at TPU_EMULATOR_HOST.")
     .option("--port <number>", "The port, or 0 for any free port.", numberUpTo(65_535), 8470)
     .option("--manual", "Leave requests in the queue until `emulator grant`.")
-    .option("--loopback-workers", "Give workers addresses in 127.0.0.0/8.")
+    .option("--local-workers", "Run Commands on this machine, as you, with a home folder for each worker.")
+    .addOption(
+        new Option("--loopback-workers", "Give workers loopback addresses, for an sshd of your own.").conflicts(
+            "localWorkers",
+        ),
+    )
     .allowExcessArguments()
     .action(serve)
     .addCommand(steering("grant", "Granted").description("Make a queued request ACTIVE."))

@@ -1,4 +1,5 @@
 import { controlsOf } from "./controls";
+import { NEEDS_LINUX, startLocalWorkers } from "./local-workers";
 import { EmulatorOptions } from "./options";
 import { Service } from "./service";
 import { Emulator } from "./types";
@@ -19,9 +20,18 @@ export * from "./types";
  * process.env.TPU_EMULATOR_HOST = emulator.host;
  */
 export async function startEmulator(options: EmulatorOptions = {}): Promise<Emulator> {
+    if (options.localWorkers && process.platform !== "linux") throw new Error(NEEDS_LINUX);
     const service = new Service(options);
     // Loaded on demand, as gRPC and the protos take far longer than all the rest. `import()` fails under jest.
     // eslint-disable-next-line @typescript-eslint/no-require-imports
     const { listen } = require("./transport/listen") as typeof import("./transport/listen");
-    return { ...controlsOf(service), ...(await listen(service)) };
+    const emulator = { ...controlsOf(service), ...(await listen(service)) };
+    if (!options.localWorkers) return emulator;
+
+    const workers = await startLocalWorkers(service.world, emulator.host).catch(async (error: unknown) => {
+        await emulator.close();
+        throw error;
+    });
+    service.beforeReply = workers.update;
+    return { ...emulator, close: () => emulator.close().then(workers.close) };
 }

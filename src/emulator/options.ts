@@ -113,6 +113,8 @@ export interface EmulatorOptions {
     barredZones?: readonly string[];
     /** Zones that lists leave out and name in `unreachable`. */
     unreachableZones?: readonly string[];
+    /** Each worker is a home folder on this machine, where Commands run as you. Only `startEmulator` takes it. @default false */
+    localWorkers?: boolean;
     /** Workers get internal addresses from 127.1.0.2 up, and external ones from 127.2.0.2 up. @default false */
     loopbackWorkers?: boolean;
     /** The Ed25519 host key, in base 64, that workers publish from their next boot on. By default each makes one up. */

@@ -19,6 +19,8 @@ function errorOf({ error, via = "rpc", hang, repeatPageToken }: Fault): Fault["e
 export class Service {
     readonly world: World;
     readonly faults = new Faults();
+    /** Runs before each reply is sent. */
+    beforeReply?: () => void;
     private readonly rateLimit = new RateLimit();
 
     constructor(options: EmulatorOptions) {
@@ -31,6 +33,8 @@ export class Service {
             return await this.run(method, call, callerLeft);
         } catch (error) {
             throw error instanceof Refusal ? new Refusal(viewError(sightOf(this.world), error.status)) : error;
+        } finally {
+            this.beforeReply?.();
         }
     }
 

@@ -5,7 +5,7 @@ import envPaths from "env-paths";
 const cacheRoot = (): string => envPaths("pulumi-tpu", { suffix: "" }).cache;
 
 /** A folder in the user's cache, such as `~/.cache/pulumi-tpu/archives`. It need not exist. */
-export const cachePath = (name: "archives" | "host-keys"): string => join(cacheRoot(), name);
+export const cachePath = (name: "archives" | "host-keys" | "local-workers"): string => join(cacheRoot(), name);
 
 /** Makes the folder, which only the user can read. */
 export function cacheFolder(name: "archives" | "host-keys"): string {

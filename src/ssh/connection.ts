@@ -1,10 +1,10 @@
-/** One run of `ssh`, which gives a worker's bash a program and reads its replies. */
-import { spawn } from "node:child_process";
+/** One run of `ssh`, or of a local worker's bash, which gives the worker a program and reads its replies. */
+import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { addAbortListener } from "node:events";
 import type { Readable } from "node:stream";
 import { splitReplies } from "./replies";
-import { sshArguments, type Route } from "./routes";
+import { isLocal, sshArguments, type Route } from "./routes";
 import { shellWord } from "./text";
 import { NO_SSH, troubleOf, type Trouble } from "./trouble";
 
@@ -30,6 +30,14 @@ const UNATTENDED = [
     "-oClearAllForwardings=yes",
 ];
 
+function startBash(route: Route): ChildProcessWithoutNullStreams {
+    const { env } = route;
+    // As over SSH, bash has a session of its own, and a hang-up only closes its input and output.
+    if (isLocal(route)) return spawn("setsid", ["--fork", "--wait", "bash", "--norc", "-s"], { env, cwd: route.home });
+    const sudo = route.runAs ? `sudo -n -H -u ${shellWord(route.runAs)} ` : "";
+    return spawn("ssh", [...sshArguments(route, UNATTENDED), `${sudo}bash --norc -s`], { env });
+}
+
 /** Gives undefined once the last reply has come. It rejects only if a function of `exchange` does. */
 export async function exchangeWith(
     route: Route,
@@ -38,15 +46,14 @@ export async function exchangeWith(
 ): Promise<Trouble | undefined> {
     // Sets replies apart from whatever a login script or a job prints. Text seldom holds its first byte.
     const mark = `\x1e${randomUUID()} `;
-    const sudo = route.runAs ? `sudo -n -H -u ${shellWord(route.runAs)} ` : "";
-    const ssh = spawn("ssh", [...sshArguments(route, UNATTENDED), `${sudo}bash --norc -s`], { env: route.env });
+    const ssh = startBash(route);
     let stderr = "";
     let upload: Readable | undefined;
     const ended = new Promise<Trouble>((resolve) => {
         ssh.on("error", ({ code, message }: NodeJS.ErrnoException) =>
-            resolve({ kind: "setup", detail: code === "ENOENT" ? NO_SSH : message }),
+            resolve({ kind: "setup", detail: code === "ENOENT" && !isLocal(route) ? NO_SSH : message }),
         );
-        ssh.on("close", (code) => resolve(troubleOf(ssh.killed ? null : code, stderr)));
+        ssh.on("close", (code) => resolve(troubleOf(ssh.killed || isLocal(route) ? null : code, stderr)));
     });
     function hangUp(): void {
         ssh.kill();

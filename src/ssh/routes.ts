@@ -4,6 +4,7 @@ import uniqBy from "lodash/uniqBy";
 import { forgetLogin, logIn, tunnelCommand } from "./gcloud";
 import { hostKeysOf, savePublishedKeys, type GuestAttributes, type HostKeys } from "./hostKeys";
 import { withKeyFile } from "./keyFile";
+import { isLocalWorker, localRouteTo, type LocalRoute } from "./localWorker";
 import { Remembered } from "./remembered";
 import { sliceAlias, workerAlias } from "./targets";
 import type { Slice, Target } from "./targets";
@@ -29,11 +30,11 @@ export interface Access {
     guestAttributes?: (slice: Slice, signal: AbortSignal) => Promise<GuestAttributes[]>;
     /** The environment for gcloud. */
     gcloudEnv?: () => NodeJS.ProcessEnv;
-    /** The addresses are the emulator's, and may belong to someone else on a real network. */
-    isEmulated?: boolean;
+    /** If it is set, the addresses are the emulator's, and may belong to someone else on a real network. */
+    emulatorHost?: string;
 }
 
-export interface Route {
+export interface SshRoute {
     address: string;
     user?: string;
     /** Set if it is not `user`. */
@@ -46,6 +47,10 @@ export interface Route {
     isGcloudLogin: boolean;
 }
 
+export type Route = SshRoute | LocalRoute;
+
+export const isLocal = (route: Route): route is LocalRoute => "home" in route;
+
 /** Rejects, with a message for the user, if there is no way to the worker. */
 export type Router = (target: Target) => Promise<Route>;
 
@@ -55,14 +60,14 @@ const keyOf = (slice: Slice): string => `${slice.name} ${sliceAlias(slice)}`;
 function addressOf({ index, internalIp, externalIp }: Target, access: Access): string {
     const address = (!access.internalIp && externalIp) || internalIp;
     if (!isIP(address)) throw new Error(`Worker ${index} has ${JSON.stringify(address)} in place of an IP address.`);
-    if (access.isEmulated && access.iap)
+    if (access.emulatorHost && access.iap)
         throw new Error(
             "TPU_EMULATOR_HOST is set, and a tunnel would go to Google. Take `ssh.iap` out for the emulator.",
         );
-    if (access.isEmulated && !address.startsWith("127."))
+    if (access.emulatorHost && !address.startsWith("127."))
         throw new Error(
             "TPU_EMULATOR_HOST is set, so only loopback addresses are dialled, and the emulator's workers have others. " +
-                "Start the emulator with --loopback-workers, and an sshd on those addresses.",
+                "Start the emulator with --local-workers, which runs the scripts on this machine.",
         );
     return address;
 }
@@ -71,6 +76,7 @@ const hostnameIn = (attributes: GuestAttributes = {}): string | undefined =>
     Object.entries(attributes).find(([path]) => path.endsWith("/hostname"))?.[1];
 
 async function routeTo(target: Target, access: Access, signal?: AbortSignal): Promise<Route> {
+    if (isLocalWorker(target, access.emulatorHost)) return localRouteTo(target, access.emulatorHost);
     const { slice, indexInSlice } = target;
     const { keyFile, user, iap } = access;
     const address = addressOf(target, access);
@@ -116,7 +122,7 @@ async function routeTo(target: Target, access: Access, signal?: AbortSignal): Pr
 export function renewRoute(
     { slice }: Target,
     { user }: Access,
-    route: Route,
+    route: SshRoute,
     { kind }: Trouble,
     pollScale: number,
 ): void {
@@ -134,7 +140,7 @@ export function withRouter<T>(access: Access, use: (router: Router) => Promise<T
 }
 
 /** The arguments of `ssh`, up to the command. */
-export const sshArguments = ({ options, address }: Route, last: string[] = []): string[] => [
+export const sshArguments = ({ options, address }: SshRoute, last: string[] = []): string[] => [
     ...options.map(([name, value]) => `-o${name}=${value}`),
     ...last,
     "--",

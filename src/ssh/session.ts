@@ -3,7 +3,7 @@ import { isTransient } from "../client/failure";
 import { pause } from "../client/limits";
 import { exchangeWith, type Exchange } from "./connection";
 import { connections, tunnels, type ConnectionPool, type Turn } from "./pool";
-import { LEAST_RENEWAL_MS, renewRoute, type Access, type Route, type Router } from "./routes";
+import { isLocal, LEAST_RENEWAL_MS, renewRoute, type Access, type Route, type Router, type SshRoute } from "./routes";
 import type { Slice, Target } from "./targets";
 import type { Trouble } from "./trouble";
 
@@ -41,7 +41,7 @@ export interface Line extends Turn {
     hangUp(): void;
 }
 
-function reasonFor({ kind, detail }: Trouble, route?: Route): string {
+function reasonFor({ kind, detail }: Trouble, route?: SshRoute): string {
     if (route?.runAs && kind === "setup" && detail.includes("sudo"))
         return (
             `The command was started by the user "${route.runAs}". OS Login lets you in as "${route.user}", who needs ` +
@@ -71,7 +71,8 @@ function reasonFor({ kind, detail }: Trouble, route?: Route): string {
 }
 
 export class WorkerSession {
-    private route?: Route;
+    /** A local worker has none. */
+    private route?: SshRoute;
     private failingSinceMs?: number;
     /** A large slice is old by the time it boots, and shows that it is new by not answering at first. */
     private wasSilent = false;
@@ -90,8 +91,10 @@ export class WorkerSession {
     /** One connection, in its turn. Gives undefined once the last reply has come. */
     async connect(exchangeFor: (line: Line) => Exchange, onlyWaits = false): Promise<Trouble | undefined> {
         const { access, pool = access.iap ? tunnels : connections, signal } = this.workers;
+        let route: Route;
         try {
-            this.route = await this.router(this.target);
+            route = await this.router(this.target);
+            this.route = isLocal(route) ? undefined : route;
         } catch (error) {
             this.route = undefined;
             return { kind: isTransient(error) ? "network" : "setup", detail: (error as Error).message };
@@ -102,7 +105,7 @@ export class WorkerSession {
         signal?.addEventListener("abort", hangUp);
         try {
             if (signal?.aborted) return { kind: "network", detail: "" };
-            return await exchangeWith(this.route, exchangeFor({ ...turn, hangUp }), line.signal);
+            return await exchangeWith(route, exchangeFor({ ...turn, hangUp }), line.signal);
         } finally {
             signal?.removeEventListener("abort", hangUp);
             turn.release();

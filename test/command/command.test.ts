@@ -231,7 +231,7 @@ describe("a failure", () => {
     test("comes at once under the emulator, for addresses that are not loopback", async () => {
         const world = await openCommand();
         world.emulator.editNode("tpu", (node) => void (node.networkEndpoints[0].ipAddress = "10.128.0.2"));
-        await expect(world.up(COUNT, { emulatorHost: "127.0.0.1:1" })).rejects.toThrow("--loopback-workers");
+        await expect(world.up(COUNT, { emulatorHost: "127.0.0.1:1" })).rejects.toThrow("--local-workers");
         expect(world.workers.commandLines()).toEqual([]);
     });
 

@@ -162,7 +162,7 @@ describe("a worker that publishes its host key", () => {
 
 test("under the emulator, only loopback is dialled", async () => {
     const { workers, reach } = await openSlice();
-    const access = { ...reach.access, isEmulated: true };
+    const access = { ...reach.access, emulatorHost: "127.0.0.1:1" };
     const elsewhere = await start({ ...reach, access, targets: targetsOf([sliceAt(["10.128.0.2"])]) }, TRUE);
     const tunnelled = await start({ ...reach, access: { ...access, iap: true } }, TRUE);
     expect([...elsewhere, ...tunnelled]).toMatchObject([...refusedWith("only loopback"), ...refusedWith("ssh.iap")]);

@@ -1,5 +1,5 @@
 /** `ssh-config`: entries for OpenSSH's configuration file. */
-import { withRouter, type Route } from "../../ssh/routes";
+import { isLocal, withRouter, type Route } from "../../ssh/routes";
 import type { SshTargets } from "../../ssh/session";
 import type { AccessFlags } from "./flags";
 import { readStack } from "./stack";
@@ -11,11 +11,14 @@ async function hostEntries(name: string, { targets, access }: SshTargets): Promi
     if (isKeyless)
         console.error(`"${name}" is reached with a key. Name its file, saved with LF line ends, with --identity.`);
     const shown = ([option]: [string, string]): boolean => !isKeyless || !/^Identit(yFile|iesOnly)$/.test(option);
-    const entryOf = (index: number, { address, options }: Route): string =>
-        [
+    function entryOf(index: number, route: Route): string {
+        if (isLocal(route)) throw new Error(`"${name}" has local workers, which are folders, such as ${route.home}.`);
+        const { address, options } = route;
+        return [
             `Host ${name.replace(/[^\w.-]/g, "_")}-${index}`,
             ...[...options.filter(shown), ["HostName", address]].map(([option, value]) => `    ${option} ${value}`),
         ].join("\n");
+    }
     return withRouter(isKeyless ? { ...access, keyFile: "none" } : access, (router) =>
         Promise.all(targets.map(async (target) => entryOf(target.index, await router(target)))),
     );

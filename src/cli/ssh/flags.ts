@@ -11,6 +11,18 @@ export interface AccessFlags {
     iap?: boolean;
 }
 
+export interface SshFlags extends AccessFlags {
+    L?: string[];
+}
+
+/** A port alone stands for the same port on the worker. OpenSSH judges the other forms. */
+export function addForward(typed: string, earlier: string[] = []): string[] {
+    const text = typed.trim();
+    if (/^\d+$/.test(text)) return [...earlier, `${text}:localhost:${text}`];
+    if (/^\S+:\S+:\d+$/.test(text)) return [...earlier, text];
+    throw new InvalidArgumentError("Write PORT:HOST:PORT, such as 6006:localhost:6006.");
+}
+
 function parseWorkers(typed: string): AccessFlags["worker"] {
     const text = typed.replaceAll(" ", "").toLowerCase();
     if (text === "all") return text;

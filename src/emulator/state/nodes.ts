@@ -83,13 +83,14 @@ export function bootNode(world: World, request: Request, slice: Slice): void {
     const node = slice.node ?? createNode(world, request, slice);
     const firstAddress = world.addressesUsed;
     world.addressesUsed += slice.accelerator.workers * interfacesOf(node).length;
-    const { loopbackWorkers: loopback, hostKey } = world.settings;
-    slice.boot = { timeMs: world.nowMs, firstAddress, loopback, hostKey, guestAttributes: new Map() };
+    const { localWorkers, loopbackWorkers, hostKey } = world.settings;
+    const network = localWorkers ? "local" : loopbackWorkers ? "loopback" : undefined;
+    slice.boot = { timeMs: world.nowMs, firstAddress, network, hostKey, guestAttributes: new Map() };
     slice.node = {
         ...node,
         state: "READY",
         health: node.health ?? "HEALTHY",
-        cidrBlock: node.cidrBlock ?? cidrBlockAt(firstAddress, loopback),
+        cidrBlock: node.cidrBlock ?? cidrBlockAt(firstAddress, network),
     };
     if (Number.isFinite(request.runEndMs)) {
         slice.node.schedulingConfig = { ...node.schedulingConfig, terminationTimestamp: timestamp(request.runEndMs) };

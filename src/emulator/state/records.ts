@@ -7,7 +7,8 @@ import { Finish } from "./operations";
 export interface Boot {
     timeMs: number;
     firstAddress: number;
-    loopback: boolean;
+    /** Set if the addresses are on this machine. */
+    network?: "loopback" | "local";
     /** Empty if each worker makes one up. */
     hostKey: string;
     /** What was set or removed, by worker and then by `NAMESPACE/KEY`. */

@@ -27,6 +27,7 @@ export const DEFAULTS: Settings = {
     runtimeVersions: undefined,
     barredZones: [],
     unreachableZones: [],
+    localWorkers: false,
     loopbackWorkers: false,
     hostKey: "",
     projectMetadata: {},

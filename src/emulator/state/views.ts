@@ -78,7 +78,10 @@ function echoNode(sight: Sight, request: Request, slice: Slice): NodeTemplate {
     const { template, updates } = slice;
     const held = sight.updateShowsInRequest ? stored(NODE, { ...template, ...updates }) : template;
     const node = sight.echoAddsDefaults
-        ? { cidrBlock: slice.node?.cidrBlock ?? cidrBlockAt(0, false), ...withDefaults(sight, request, slice, held) }
+        ? {
+              cidrBlock: slice.node?.cidrBlock ?? cidrBlockAt(0, undefined),
+              ...withDefaults(sight, request, slice, held),
+          }
         : held;
     return {
         schedulingConfig: {},

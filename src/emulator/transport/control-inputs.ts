@@ -89,4 +89,7 @@ export const options = z.strictObject({
     projectMetadata: z.record(text, z.string()).nullish(),
     recordCalls: z.boolean().nullish(),
     behaviour: groupLike(DEFAULTS.behaviour),
-} satisfies Record<Exclude<keyof EmulatorOptions, "port" | "now">, z.ZodType>) as z.ZodType<EmulatorOptions>;
+} satisfies Record<
+    Exclude<keyof EmulatorOptions, "port" | "now" | "localWorkers">,
+    z.ZodType
+>) as z.ZodType<EmulatorOptions>;

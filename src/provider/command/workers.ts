@@ -9,6 +9,7 @@ import { workersOf } from "../../client/workers";
 import type { CommandValues } from "../../schema/command";
 import { gcloudEnvironment } from "../../ssh/gcloudIdentity";
 import type { GuestAttributes } from "../../ssh/hostKeys";
+import { checkLocalDestination, isLocalWorker } from "../../ssh/localWorker";
 import type { SshTargets } from "../../ssh/session";
 import type { Slice } from "../../ssh/targets";
 import { targetsOf } from "../../ssh/targets";
@@ -64,17 +65,20 @@ async function guestAttributesOf(api: TpuApi, { name }: Slice, signal: AbortSign
 export function sshTargetsOf(
     { api, config, program }: Reader,
     seen: Pick<Observation, "nodes">,
-    { ssh = {}, workers }: Pick<CommandValues, "ssh" | "workers">,
+    { ssh = {}, workers, copy = {} }: Pick<CommandValues, "ssh" | "workers" | "copy">,
     runAs?: string,
 ): SshTargets {
     const nodes = new Map(seen.nodes.filter(isNodeAlive).map((node) => [node.name, node]));
+    const targets = targetsOf(slicesOf(seen), workers).filter(({ slice }) => nodes.has(slice.name));
+    if (targets.some((target) => isLocalWorker(target, config.emulatorHost)))
+        for (const destination of Object.values(copy)) checkLocalDestination("copy", destination);
     return {
-        targets: targetsOf(slicesOf(seen), workers).filter(({ slice }) => nodes.has(slice.name)),
+        targets,
         access: {
             user: runAs,
             ...ssh,
             runAs,
-            isEmulated: !!config.emulatorHost,
+            emulatorHost: config.emulatorHost,
             guestAttributes: (slice, signal) => guestAttributesOf(api, slice, signal),
             gcloudEnv: () => gcloudEnvironment(program.identity ?? {}, config),
         },
@@ -85,5 +89,6 @@ export function sshTargetsOf(
 
 /** The workers of a Command's last run that still exist, as the user who started it. */
 export async function workersOfLastRun(reader: Reader, state: CommandState): Promise<SshTargets> {
-    return sshTargetsOf(reader, await observeTpu(reader, state.__run?.tpu), state, state.__run?.user);
+    const { __run: run, ssh, workers } = state;
+    return sshTargetsOf(reader, await observeTpu(reader, run?.tpu), { ssh, workers }, run?.user);
 }
