@@ -1,7 +1,7 @@
 // The cases of `provider/ownership.test.ts` that depend on what the real engine calls, or on what it stores.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { declare, DESTROY, NODE, open, until, UP } from "../support/e2e";
+import { declare, DESTROY, NODE, open, REFRESH, until, UP } from "../support/e2e";
 
 const QUEUED = "WAITING_FOR_RESOURCES";
 const urn = (name) => `urn:pulumi:test::app::pulumi-nodejs:dynamic/tpu:QueuedResource::${name}`;
@@ -91,4 +91,18 @@ test("destroy --refresh works on a stack that holds an argument of a later relea
     await project.ok([...DESTROY, "--refresh"]);
 
     expect(states()).toEqual([]);
+});
+
+test("P6: a token that someone puts into a node's metadata reaches neither the plain state nor a diff", async () => {
+    const { project, emulator } = await open();
+    const node = { ...NODE, metadata: { "startup-script": "train" } };
+    await project.program(declare("train", { queuedResourceId: "q", node })).ok(UP);
+    emulator.editNode("q", (live) => (live.metadata["startup-script"] = "TOKEN=hunter2 train"));
+
+    const refresh = await project.ok([...REFRESH, "--diff"]);
+    const refreshed = project.stateText();
+    const up = await project.ok([...UP, "--diff"]);
+
+    expect([refresh.output, refreshed, up.output, project.stateText()].join()).not.toContain("hunter2");
+    expect(emulator.nodes()[0].metadata).toEqual({ "startup-script": "train" });
 });

@@ -218,6 +218,9 @@ export class Ledger {
     isUnmarked(request) {
         // A reply that shows no label may have left it out.
         if (request.labelled === false && !request.nodes.some(({ labels }) => labels?.[LABEL])) return true;
+        // An adopted request gets its label by a patch of its nodes, and until then only its `createTime` marks it.
+        const isUnpatched = !request.maker && request.adopters.size > 0 && !request.patchedMs;
+        if (isUnpatched && this.behaviour.echoCreateTime !== "always") return true;
         return (request.idWasChosen || request.moved) && !this.showsLabel(request);
     }
 
