@@ -195,6 +195,12 @@ describe("a replace that could not succeed", () => {
             {},
             "set `skipPreflight: true`",
         ],
+        [
+            "an acceleratorConfig.type that only resembles a listed type",
+            node({ acceleratorType: undefined, acceleratorConfig: { type: "v6_e", topology: "2x4" } }),
+            {},
+            '"V6_E" is none of',
+        ],
         ["an argument that cannot work", node({ schedulingConfig: { spot: true } }), {}, "is known to break"],
         ["a name that is taken", { queuedResourceId: "theirs" }, {}, '"theirs" in us-east5-b already exists'],
         ["a zone that is barred", { zone: "us-west4-a" }, {}, "Could not read the requests of"],

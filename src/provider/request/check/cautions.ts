@@ -11,11 +11,16 @@ const RUNTIMES = new Map([
     ["v6e", "v2-alpha-tpuv6e"],
 ]);
 const GENERIC_RUNTIME = /^tpu-(vm(-v4)?|ubuntu\d+)-base$/;
+const GENERATIONS = ["V2", "V3", "V4", "V5LITE_POD", "V5P", "V6E"];
 
 function nodeCautions(node: NodeFields & { schedulingConfig?: object }): (string | false | undefined)[] {
     const runtime = RUNTIMES.get(node.acceleratorType?.split("-")[0] ?? "");
     const writable = node.dataDisks?.some(({ mode, workerIds }) => mode !== "READ_ONLY" && workerIds?.length !== 1);
+    const generation = node.acceleratorConfig?.type;
     return [
+        generation &&
+            !GENERATIONS.includes(generation) &&
+            `node.acceleratorConfig.type: "${generation}" is none of ${GENERATIONS.join(", ")}, so Google may refuse it.`,
         node.schedulingConfig &&
             "node.schedulingConfig is known to break queued requests. Take it out, and set `spot` or `guaranteed` beside `node`.",
         runtime &&
