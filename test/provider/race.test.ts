@@ -244,6 +244,11 @@ test.each([
         fault: { error: errors.stockOut(B), via: "operation" },
         behaviour: { failedCreateLeavesRequest: true, getLagMs: 5 * SECOND },
     },
+    {
+        refusal: "a failed operation, with no label,",
+        fault: { error: errors.stockOut(B), via: "operation" },
+        behaviour: { failedCreateLeavesRequest: true, getLagMs: 700, echoLabels: false },
+    },
 ])("a request that Google made in spite of $refusal is cancelled with the losers", async ({ fault, behaviour }) => {
     const stack = new Stack({ behaviour });
     stack.emulator.inject({ method: "CreateQueuedResource", match: B, ...fault });

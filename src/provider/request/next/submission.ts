@@ -25,6 +25,12 @@ export function followSubmission(draft: Draft, { name, live, owner, operation }:
     submission.looks++;
     const isPrompt = draft.survey.endMs <= submission.sentMs + PROMPT_MS && !submission.mayHaveArrived;
     if (isPrompt && owner === "unproven") submission.createTime ??= live.request?.createTime;
+    // What a failed operation has left may show late.
+    if (submission.hasFailedLate && live.request && !recordAt(draft, name) && owner === "stranger") {
+        const { createTime } = live.request;
+        const isLeft = isIn(live, "failed") && draft.survey.endMs <= submission.firstSentMs + PROMPT_MS;
+        setRecord(draft, name, isLeft && createTime ? { name, createTime } : unanswered(name));
+    }
     if (owner === "ours" || !operation?.done) return;
 
     submission.operation = undefined;
@@ -38,7 +44,12 @@ export function followSubmission(draft: Draft, { name, live, owner, operation }:
     if (refusal.kind === "exists")
         return setRecord(draft, name, submission.mayHaveArrived ? unanswered(name) : undefined);
     // The old `requestId` would only give the same failed operation again.
-    Object.assign(submission, { requestId: undefined, mayHaveArrived: false, createTime: undefined });
+    Object.assign(submission, {
+        requestId: undefined,
+        mayHaveArrived: false,
+        createTime: undefined,
+        hasFailedLate: true,
+    });
     // A failed operation may leave a FAILED request. A live request is not what the operation reports.
     setRecord(draft, name, live.request && ((isIn(live, "failed") && made) || unanswered(name)));
     // A large slice can fail like this every time.

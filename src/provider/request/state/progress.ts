@@ -25,6 +25,8 @@ export interface Submission {
     /** The create's operation, until it is seen to have ended. */
     operation?: string;
     refusal?: Fault;
+    /** Google accepted the call, and refused it in its operation, which may leave a request. */
+    hasFailedLate?: boolean;
     /** An earlier call got no answer. */
     mayHaveArrived?: boolean;
     /** Of the request that showed straight after the call. */
