@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command } from "commander";
 import { emulatorCommand } from "./emulator";
+import { historyCommand } from "./history/command";
 import { importCommand } from "./import/command";
 import { keepCommand } from "./keep/command";
 import { listCommand } from "./list/command";
@@ -20,5 +21,6 @@ export const program = new Command("pulumi-tpu")
     .addCommand(sshCommand)
     .addCommand(sshConfigCommand)
     .addCommand(logsCommand)
+    .addCommand(historyCommand)
     .addCommand(importCommand)
     .addCommand(emulatorCommand);

@@ -27,6 +27,8 @@ export interface OutputOptions {
     from?: (target: Target) => Position | undefined;
     /** `at` is where the data starts. It may be past what was asked for, as a worker keeps only the end. */
     onData: (target: Target, data: Buffer, at: Position) => void | Promise<void>;
+    /** Called if the attempt with this number had ended before its output was read. */
+    onWhole?: (target: Target, attempt: number) => void | Promise<void>;
 }
 
 /** Gives the output that each worker has kept, and then its report. */
@@ -43,11 +45,12 @@ export function outputOfWorkers(workers: SshTargets, command: string, options: O
                 offset_of: position && `${position.runId} ${position.attempt}`,
                 offset: position?.offset,
             },
-            onReply(word, text, line) {
+            async onReply(word, text, line) {
                 // All workers must print at once, however many there are.
                 if (options.follow) line.release();
                 const [, runId, attempt, offset] = /^([\w-]+) (\d+) (\d+)$/.exec(text) ?? [];
                 if (word === "output" && runId) position = { runId, attempt: Number(attempt), offset: Number(offset) };
+                if (word === "whole") await options.onWhole?.(target, Number(text));
             },
             async onData(data) {
                 if (!position) return;

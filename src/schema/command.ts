@@ -163,6 +163,12 @@ export const commandSchema = object({
         change: "update",
         example: { "./src": "src" },
     }),
+    fetch: field(z.record(path, about(path, { kind: "text" })), {
+        doc: "Files or folders on the workers, and the local folders that get them when the run ends.",
+        detail: "Each worker gets a subfolder, named by its index. The files of a failed attempt go to the data folder instead.",
+        change: "setting",
+        example: { out: "./results" },
+    }),
     env: field(variables, {
         doc: "Variables for the script. Their values appear in no command line or plain state.",
         change: "update",

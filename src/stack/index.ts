@@ -31,7 +31,7 @@ const known = (stacks: { name: string }[]): string =>
         ? `The project's stacks are: ${stacks.map(({ name }) => name).join(", ")}.`
         : "The project has no stacks in this backend. Check `pulumi whoami --verbose`.";
 
-async function selectedName(): Promise<string> {
+export async function selectedName(): Promise<string> {
     const stacks = await listStacks();
     const selected = stacks.find(({ current }) => current);
     if (selected) return selected.name;

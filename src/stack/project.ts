@@ -27,3 +27,13 @@ export function stackSettings(projectFile: string, stack: string): Props {
     const folder = join(dirname(projectFile), typeof stackConfigDir === "string" ? stackConfigDir : "");
     return readYaml(join(folder, `Pulumi.${stack.split("/").at(-1)}${extname(projectFile)}`));
 }
+
+/** The name of the project in the current folder. */
+export function projectName(): string {
+    const projectFile = findProjectFile();
+    if (!projectFile)
+        throw new Error(
+            `There is no Pulumi project in ${process.cwd()} or above it. Run this in the folder that has Pulumi.yaml.`,
+        );
+    return String(readYaml(projectFile).name);
+}

@@ -129,7 +129,8 @@ test("the chosen workers get the files and their variables, and progress shows o
     expect(world.read("out")).toEqual([`text 1 0 0 ${all}\n`, undefined, `text 1 2 2 ${all}\n`]);
     expect(world.stored.outputs).toMatchObject({ state: "succeeded", runId: expect.stringMatching(/^\w{16}$/) });
     await world.destroy();
-    expect(world.workers.connections).toHaveLength(2);
+    // Each worker is reached for the run and for its log, and not by the delete.
+    expect(world.workers.connections).toHaveLength(4);
 });
 
 test("it runs again just when something that it does has changed", async () => {
@@ -369,7 +370,12 @@ describe("a detached job", () => {
         { when: "another TPU has its name", act: (world) => world.newTpu(), warns: /^$/ },
         {
             when: "Google refuses",
-            act: (world) => world.emulator.inject({ method: "GetQueuedResource", error: { code: 7, message: "No." } }),
+            act: (world) =>
+                world.emulator.inject({
+                    method: "GetQueuedResource",
+                    error: { code: 7, message: "No." },
+                    times: Infinity,
+                }),
             warns: "may still be going",
         },
     ])("is deleted with its TPU when $when", async ({ act, warns }) => {
@@ -513,6 +519,7 @@ describe("a TPU with no workers", () => {
     test("that has ended and is kept runs nothing and fails nothing, but one that was lost fails", async () => {
         const world = await openCommand();
         await world.up(COUNT);
+        world.workers.connections = [];
         world.emulator.preempt("tpu");
         world.declared.runDuration = { maxRunDuration: "1h" };
         expect(await world.up(COUNT)).toBe("same");
@@ -524,7 +531,7 @@ describe("a TPU with no workers", () => {
         world.stored = undefined;
         world.declared.onEnded = "replace";
         await expect(world.up(COUNT)).rejects.toThrow("The TPU was lost.");
-        expect(world.workers.connections).toHaveLength(1);
+        expect(world.workers.connections).toEqual([]);
     });
 });
 

@@ -31,6 +31,8 @@ export async function openCommand({ type = "v6e-8", slices = 1, files = {}, auto
     const node = { acceleratorType: type, runtimeVersion: "v2-alpha-tpuv6e" };
     const size = slices > 1 ? { multiNodeParams: { nodeCount: slices } } : { nodeId: "tpu" };
 
+    process.env.PULUMI_TPU_DATA_DIR = folderWith();
+
     const world = {
         emulator,
         workers,

@@ -3,6 +3,7 @@ import { readConfig } from "../../client/config";
 import { openCommand, type CommandState } from "../../provider/command/state";
 import { observeTpu, sshTargetsOf } from "../../provider/command/workers";
 import { Inspector } from "../../provider/request/report/inspect";
+import type { Observation } from "../../provider/request/survey/readiness";
 import { checkStamp, programOf } from "../../provider/request/state/state";
 import type { CommandValues } from "../../schema/command";
 import type { Props } from "../../schema/props";
@@ -13,24 +14,38 @@ import { openStack } from "../../stack";
 import { find, isCommand, namesIn, tpuNamed, tpusIn } from "../../stack/graph";
 import type { Resource } from "../../stack/graph";
 
+export type SshOverrides = NonNullable<CommandValues["ssh"]>;
+
 export interface StackItem {
     name: string;
     /** Its workers as they are now at Google. */
-    workers(overrides: NonNullable<CommandValues["ssh"]>): Promise<SshTargets>;
+    workers(overrides: SshOverrides): Promise<SshTargets>;
+}
+
+export interface StackCommand extends StackItem {
+    urn: string;
+    state: CommandState;
+    /** The TPU of its last run, as it is now at Google. */
+    tpuNow(overrides: SshOverrides): Promise<{ seen: Observation; workers: SshTargets }>;
 }
 
 export interface StackItems {
+    name: string;
     tpu(name?: string): StackItem;
     allTpus(): StackItem[];
-    command(name?: string): StackItem & { state: CommandState };
+    command(name?: string): StackCommand;
+    /** Undefined if the stack has no such Command. */
+    findCommand(name?: string): StackCommand | undefined;
     mask: Mask;
 }
+
+const hasName = ({ urn }: Resource, name: string): boolean => [urn, nameIn(urn)].includes(name.trim());
 
 /** With no name, the only detached Command, or else the only Command. */
 function commandNamed(commands: Resource[], name?: string): Resource {
     if (commands.length === 0) throw new Error("The stack has no Command. Run `pulumi up`, or choose another --stack.");
     const detached = commands.filter(({ outputs }) => outputs?.detach);
-    const named = commands.filter(({ urn }) => [urn, nameIn(urn)].includes(name?.trim() ?? ""));
+    const named = commands.filter((command) => hasName(command, name ?? ""));
     const [found, ...others] = name !== undefined ? named : detached.length > 0 ? detached : commands;
     const urns = commands.map(({ urn }) => urn);
     if (!found) throw new Error(`The stack has no Command named "${name}". Its Commands are: ${namesIn(urns)}.`);
@@ -49,16 +64,17 @@ export async function readStack(stackName: string | undefined): Promise<StackIte
     const commands = resources.filter((resource) => isCommand(resource) && !resource.delete);
 
     /** Google is read as the resource with these outputs reads it. */
-    async function liveWorkers(
+    async function liveTpu(
         outputs: Props,
         tpu: Parameters<typeof observeTpu>[1],
         args: Pick<CommandValues, "ssh" | "workers">,
         runAs?: string,
-    ): Promise<SshTargets> {
+    ): ReturnType<StackCommand["tpuNow"]> {
         checkStamp(outputs, config);
         const program = programOf(outputs);
         const reader = { api: apiFor(program.identity ?? {}), config, program };
-        return sshTargetsOf(reader, await observeTpu(reader, tpu), args, runAs);
+        const seen = await observeTpu(reader, tpu);
+        return { seen, workers: sshTargetsOf(reader, seen, args, runAs) };
     }
 
     function tpuItem(urn: string): StackItem {
@@ -77,25 +93,28 @@ export async function readStack(stackName: string | undefined): Promise<StackIte
                         `"${nameIn(urn)}" is not in the stack's state yet. Wait for \`pulumi up\` to end, or run it again.`,
                     );
                 const tpu = { name: String(outputs.name), createTime: outputs.createTime as string | undefined };
-                return liveWorkers(outputs, tpu, { ssh: { ...ssh, ...flags } });
+                return (await liveTpu(outputs, tpu, { ssh: { ...ssh, ...flags } })).workers;
             },
         };
     }
 
+    function commandItem(name?: string): StackCommand {
+        const { urn, inputs = {}, outputs = {} } = commandNamed(commands, name);
+        const state = openCommand(outputs, inputs);
+        const { __run: run, ssh, workers } = state;
+        const tpuNow: StackCommand["tpuNow"] = (flags) =>
+            liveTpu(outputs, run?.tpu, { ssh: { ...ssh, ...flags }, workers }, run?.user);
+        return { name: nameIn(urn), urn, state, tpuNow, workers: async (flags) => (await tpuNow(flags)).workers };
+    }
+
     return {
+        name: stack.name,
         tpu: (name) => tpuItem(tpuNamed(resources, name)),
         // With no TPU, `tpuNamed` says so.
         allTpus: () => (tpusIn(resources).length > 0 ? tpusIn(resources) : [tpuNamed(resources)]).map(tpuItem),
-        command(name) {
-            const { urn, inputs = {}, outputs = {} } = commandNamed(commands, name);
-            const state = openCommand(outputs, inputs);
-            const { __run: run, ssh, workers } = state;
-            return {
-                name: nameIn(urn),
-                state,
-                workers: (flags) => liveWorkers(outputs, run?.tpu, { ssh: { ...ssh, ...flags }, workers }, run?.user),
-            };
-        },
+        command: commandItem,
+        findCommand: (name) =>
+            commands.some((it) => name === undefined || hasName(it, name)) ? commandItem(name) : undefined,
         mask,
     };
 }

@@ -7,7 +7,7 @@ import { cleanKey } from "../../ssh/keyFile";
 import type { Access } from "../../ssh/routes";
 import type { SshTargets } from "../../ssh/session";
 import type { AccessFlags } from "./flags";
-import type { StackItem } from "./stack";
+import type { SshOverrides, StackItem } from "./stack";
 
 /** A file that OpenSSH can read is used where it is, as ssh-agent may hold its passphrase. */
 async function keyIn(identity: string): Promise<Pick<Access, "keyFile" | "privateKey">> {
@@ -20,14 +20,21 @@ async function keyIn(identity: string): Promise<Pick<Access, "keyFile" | "privat
 }
 
 /** The flags outrank the `ssh` argument of a Command. */
-export async function workersWith(
-    item: StackItem,
-    { user, identity, internalIp, iap }: AccessFlags,
-): Promise<SshTargets> {
+export async function loginFor({
+    user,
+    identity,
+    internalIp,
+    iap,
+}: AccessFlags): Promise<{ overrides: SshOverrides; key: Partial<Access> }> {
     const fault = userName.optional().safeParse(user).error?.issues[0]?.message;
     if (fault) throw new Error(`--user ${fault}`);
     const key = identity === undefined ? {} : await keyIn(identity);
-    const workers = await item.workers(pickBy({ user: user?.trim(), internalIp, iap }));
+    return { overrides: pickBy({ user: user?.trim(), internalIp, iap }), key };
+}
+
+export async function workersWith(item: StackItem, flags: AccessFlags): Promise<SshTargets> {
+    const { overrides, key } = await loginFor(flags);
+    const workers = await item.workers(overrides);
     if (workers.targets.length === 0)
         throw new Error(`"${item.name}" has no workers now. Run \`pulumi-tpu status\` to see the TPU's state.`);
     return { ...workers, access: { ...workers.access, ...key } };

@@ -18,6 +18,8 @@ export interface CommandReport {
     name: string;
     state: Exclude<Verdict, "preempted" | "superseded"> | "stopped" | "not-started";
     workers: { worker: number; state: string; exitCode?: number }[];
+    /** Since any worker printed. */
+    printedAgoMs?: number;
     /** For people. */
     note?: string;
 }
@@ -30,7 +32,7 @@ function workerReport({ answer, state }: WorkerStanding): CommandReport["workers
     return { worker, state: state === "replaced" ? "stopped" : state };
 }
 
-function reportOf({ verdict, workers }: Judgement): Omit<CommandReport, "name"> {
+function reportOf({ verdict, workers, printedAgoMs }: Judgement): Omit<CommandReport, "name"> {
     const isPlain = workers.every(
         ({ state, answer }) =>
             state === verdict && (state === "succeeded" || (state === "running" && !recordIn(answer)?.leftovers)),
@@ -38,6 +40,7 @@ function reportOf({ verdict, workers }: Judgement): Omit<CommandReport, "name"> 
     return {
         state: verdict === "preempted" ? "lost" : verdict === "superseded" ? "stopped" : verdict,
         workers: workers.map(workerReport),
+        printedAgoMs,
         note: isPlain ? undefined : sentenceOf(workers),
     };
 }

@@ -1,4 +1,5 @@
 import groupBy from "lodash/groupBy";
+import pick from "lodash/pick";
 import uniq from "lodash/uniq";
 import { readConfig } from "../../client/config";
 import { Inspector } from "../../provider/request/report/inspect";
@@ -11,6 +12,11 @@ import { rowsOf, type Row } from "./rows";
 type Shown = Row & { commands: CommandReport[] };
 
 const labelled = (label: string, text: string): string => text && `${label} ${text}`;
+
+const lastOutputTime = ({ printedAgoMs }: CommandReport): string | undefined =>
+    printedAgoMs === undefined ? undefined : new Date(Date.now() - printedAgoMs).toISOString();
+
+const ago = (time: string | undefined): string => (time ? `${timeSince(time)} ago` : "-");
 
 const COLUMNS: Columns<Shown> = {
     NAME: (row) => row.tpu,
@@ -26,6 +32,8 @@ const COLUMNS: Columns<Shown> = {
     MAINTENANCE: ({ maintenance: next }) =>
         next && [next.maintenanceStatus ?? "PENDING", next.windowStartTime].join(" ").trim(),
     COMMANDS: (row) => row.commands.map(({ name, state }) => `${name}: ${state}`).join(", "),
+    "LAST OUTPUT": ({ commands }) =>
+        commands.some(lastOutputTime) ? commands.map((command) => ago(lastOutputTime(command))).join(", ") : "",
 };
 
 const dataOf = (row: Shown): object => ({
@@ -41,7 +49,10 @@ const dataOf = (row: Shown): object => ({
     workers: row.nodes.flatMap(({ workers }) => workers),
     health: row.health,
     maintenance: row.maintenance,
-    commands: row.commands.map(({ note, ...command }) => command),
+    commands: row.commands.map((command) => ({
+        ...pick(command, "name", "state", "workers"),
+        lastOutputTime: lastOutputTime(command),
+    })),
 });
 
 /** A text that is the same for several TPUs is given once. */

@@ -30,8 +30,21 @@ keep_output() {
     exec cat >/dev/null
 }`;
 
-/** Sends what the record holds from `offset` on. Each piece follows a reply that says where it starts. */
+/**
+ * Sends what the record holds from `offset` on. Each piece follows a reply that says where it starts, and the reply `whole`
+ * says that nothing more can come. A record of format 1 does not count what it has dropped, so its readers do, in `counted`.
+ */
 export const SEND_OUTPUT = `
+count_dropped() {
+    local last files=($(stat -Lc %i.%w /dev/fd/5 /dev/fd/6 | tr -d ' '))
+    read -r last start <"$run/counted"
+    case $last in
+        "\${files[1]}") return ;;
+        "\${files[0]}") start=$(( start + sizes[0] )) ;;
+        *) start=$(( start + 2 * sizes[0] )) ;;
+    esac
+    echo "\${files[1]} $start" >"$run/counted"
+}
 send_file() {
     local fd=$1 start=$2 end=$3
     (( offset < end && start < end )) || return 0
@@ -44,19 +57,24 @@ send_output() {
     local start= older=$run/output.1 sizes
     [[ -e $run/output ]] || return 0
     {
-        flock -s 4
-        read -r start <"$run/offset"
+        flock 4
         [[ -e $older ]] || older=/dev/null
         exec 5<"$older" 6<"$run/output"
+        sizes=($(stat -Lc %s /dev/fd/5 /dev/fd/6))
+        read -r start <"$run/offset" || [[ $start ]] || count_dropped
     } 4<"$run/id"
-    sizes=($(stat -Lc %s /dev/fd/5 /dev/fd/6))
-    : "\${start:=\${sizes[0]}}"
     send_file 5 $(( start - sizes[0] )) "$start"
     send_file 6 "$start" $(( start + sizes[1] ))
 } 2>/dev/null
 is_running() {
     local processes=()
     is_alive || { [[ -e $run/detached ]] && find_processes && [[ $processes ]]; }
+}
+send_rest() {
+    local is_whole=
+    is_running || is_whole=1
+    send_output
+    if [[ $is_whole ]]; then reply whole "$held_attempt"; fi
 }
 follow_output() {
     local first="$held_id $held_attempt"
@@ -66,5 +84,5 @@ follow_output() {
         read -rt 0.3 || (( $? > 128 )) || exit
         read_record && [[ "$held_id $held_attempt" == "$first" ]] || return 0
     done
-    send_output
+    send_rest
 }`;

@@ -1,5 +1,5 @@
 /**
- * The bash that runs on a worker. It needs coreutils, util-linux, tar, grep and awk. Each action ends with a `report` of the
+ * The bash that runs on a worker. It needs coreutils, util-linux, findutils, tar, grep and awk. Each action ends with a `report` of the
  * record as it then is, or with `refused` and a reason.
  */
 import { shellWord } from "../../ssh/text";
@@ -7,6 +7,7 @@ import { FILES } from "./files";
 import { KEEP_OUTPUT, SEND_OUTPUT } from "./output";
 import { PROCESSES } from "./processes";
 import { RECORD } from "./record";
+import { LIST_FILES, SEND_FILES, SEND_PATH } from "./results";
 import { SUPERVISOR } from "./supervisor";
 
 /** With `seen`, an action is carried out only if the record is still as the caller has seen it. */
@@ -50,6 +51,8 @@ const START = `
 start_attempt() {
     if [[ $held_id ]]; then stop_attempt "$id $attempt $restarts"; fi
     unpack_files
+    # The clock of a file system moves in steps, and the script's first file must be newer than this one.
+    if [[ $held_id != "$id" ]]; then : >"$folder/began"; sleep 0.01; fi
     if [[ -e $run ]]; then rm -rf "$run"; fi
     mkdir "$run" && printf %s "$prelude$script" >"$run/script" && echo '   ' >"$run/exit" && echo 0 >"$run/offset" &&
         { [[ ! $detach ]] || : >"$run/detached"; } && exec 8>"$run/alive" && flock 8 &&
@@ -71,7 +74,7 @@ reply started
 const OUTPUT = `
 if read_record && [[ ! $id || $held_id == "$id" ]]; then
     [[ "$held_id $held_attempt" == "$offset_of" ]] || offset=0
-    if [[ $follow ]]; then follow_output; else send_output; fi
+    if [[ $follow ]]; then follow_output; else send_rest; fi
 fi`;
 
 /** The script is read from a pipe, so that it shows in no command line. */
@@ -92,6 +95,9 @@ const ACTIONS = {
     await: reporting(AWAIT, "reply started", "await_end"),
     report: reporting(),
     output: reporting(SEND_OUTPUT, OUTPUT),
+    sendPath: reporting(SEND_PATH),
+    listFiles: reporting(LIST_FILES),
+    sendFiles: reporting(SEND_FILES),
     exec: EXEC,
 };
 

@@ -1,8 +1,8 @@
 /**
  * The part of the worker's program that reads a run's record, and reports it.
  *
- * A command has a folder on each worker, whose `run` subfolder is the record of its last attempt. Records of format 1
- * have only an id in `id`, and lack the files from `offset` on.
+ * A command has a folder on each worker, in which `began` is as old as the run's first attempt. Its `run` subfolder is the
+ * record of the last attempt. Records of format 1 have only an id in `id`, and lack the files from `offset` on.
  *
  * - `id` holds the run's id, the attempt's number and the count of restarts. An attempt is started only once.
  * - `alive` is locked for as long as the script's supervisor lives, so a reboot unlocks it.

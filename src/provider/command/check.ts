@@ -1,6 +1,9 @@
 /** Refuses a Command's bad arguments at preview. It calls neither Google nor a worker. */
+import { existsSync, statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
+import get from "lodash/get";
 import sumBy from "lodash/sumBy";
+import { ownerOf, takenBy } from "../../job/results/destination";
 import { syntaxFault } from "../../job/script";
 import { commandSchema } from "../../schema/command";
 import type { Props } from "../../schema/props";
@@ -9,11 +12,12 @@ import { argumentsOf, faultsOf, formatFault, tryParse } from "../../schema/schem
 import { isEmpty } from "../../schema/shapes";
 import { cacheFault } from "../../ssh/copy/archiveCache";
 import { CopyError } from "../../ssh/copy/fault";
-import { listFiles } from "../../ssh/copy/list";
+import { listFiles, localPath } from "../../ssh/copy/list";
 import { keyFault } from "../../ssh/keyFile";
 import { missingTools } from "../../ssh/tools";
 import { printableLine } from "../../system/printable";
 import type { Context } from "../context";
+import type { CommandContext } from "./context";
 import { programFolder } from "./files";
 import { listSome } from "./messages";
 import { mostWorkers, workerIndexFault } from "./tpu";
@@ -39,6 +43,25 @@ async function copyFault(context: Context, copy: Props, isChanged: boolean): Pro
     }
 }
 
+/** A folder that a renamed Command has marked stays its own, so only a new `fetch` is held against a marker. */
+function fetchFaults(context: CommandContext, fetch: Props, olds: Props): Fault[] {
+    const { urn } = context.program;
+    const ownUrns = [urn, get(olds, "__program.urn")];
+    return Object.entries(fetch).map(([source, local]) => {
+        if (!isKnown(local)) return undefined;
+        const folder = localPath(String(local), programFolder(context));
+        const path = `fetch[${JSON.stringify(source)}]`;
+        if (existsSync(folder) && !statSync(folder).isDirectory())
+            return printableLine(
+                `${path}: ${folder} is a file. Name a folder, which gets a subfolder for each worker.`,
+            );
+        const marked = isObject(olds.fetch) && olds.fetch[source] === local ? undefined : ownerOf(folder)?.urn;
+        const other = [context.fetchers.get(folder), marked].find((owner) => owner && !ownUrns.includes(owner));
+        if (!other) context.fetchers.set(folder, urn);
+        return other && printableLine(`${path}: ${takenBy(folder, { urn: other })}`);
+    });
+}
+
 async function privateKeyFault(privateKey: unknown): Promise<Fault> {
     if (typeof privateKey !== "string" || !isKnown(privateKey)) return undefined;
     return keyFault(privateKey).then(
@@ -54,12 +77,12 @@ export function toolFaults({ ssh }: Props): string[] {
 }
 
 /** `olds` are the inputs in the state, and are empty for a new Command. */
-export async function checkCommand(context: Context, olds: Props, news: Props): Promise<string[]> {
+export async function checkCommand(context: CommandContext, olds: Props, news: Props): Promise<string[]> {
     const [args, before] = [argumentsOf(news), argumentsOf(olds)];
     const shapeFaults = faultsOf(commandSchema, args);
     const isWellFormed = (key: string): boolean => !shapeFaults.some(({ path }) => path[0] === key);
     const isChanged = (key: string): boolean => !isDeepStrictEqual(args[key], before[key]);
-    const { run, copy, ssh, maxRestarts, detach } = args;
+    const { run, copy, fetch, ssh, maxRestarts, detach } = args;
     const isPinned = context.config.underKeep && !isEmpty(olds.copy);
     const badSyntax = typeof run === "string" && isWellFormed("run") && syntaxFault(run);
 
@@ -81,6 +104,7 @@ export async function checkCommand(context: Context, olds: Props, news: Props): 
             !detach &&
             "maxRestarts: only a detached job is restarted. Add `detach: true`, or take it out.",
         isObject(copy) && isWellFormed("copy") && !isPinned && (await copyFault(context, copy, isChanged("copy"))),
+        ...(isObject(fetch) && isWellFormed("fetch") ? fetchFaults(context, fetch, olds) : []),
         ...(isEmpty(before) ? toolFaults(args) : []),
     ];
     return faults.filter((fault): fault is string => !!fault);

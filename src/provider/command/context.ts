@@ -5,8 +5,8 @@ import type { Resource } from "../../stack/graph";
 import type { Context, Host } from "../context";
 
 export interface CommandHost extends Host {
-    /** The texts to hide for all of the stack's secrets. It gives none if the stack cannot be decrypted. */
-    readSecrets?(program: ProgramFacts): Promise<string[]>;
+    /** The texts to hide for all of the stack's secrets. Undefined if the stack cannot be decrypted. */
+    readSecrets?(program: ProgramFacts): Promise<string[] | undefined>;
 }
 
 export interface CommandContext extends Context {
@@ -18,4 +18,8 @@ export interface CommandContext extends Context {
     readResources(): Promise<Resource[]>;
     /** A script may print any secret of the stack, and not only its own. */
     readOutputMask(): Promise<Mask>;
+    /** The same, for what is kept on disk. It rejects if the stack cannot be decrypted. */
+    readWholeMask(): Promise<Mask>;
+    /** The URN of the Command that fetches into each local folder, as far as the program has declared them. */
+    fetchers: Map<string, string>;
 }

@@ -9,6 +9,9 @@ const MOST_LISTED = 10;
 export const RUNS_AGAIN = "The next `pulumi up` runs the command again.";
 export const GOES_ON = "Scripts that have started keep running, and the next `pulumi up` goes on with them.";
 export const NOTHING_ENDED = "No earlier run was ended.";
+export const SECRETS_UNREAD =
+    "The stack's secrets could not be read, so they could not be masked. If the stack has a passphrase, export " +
+    "PULUMI_CONFIG_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE_FILE.";
 
 export function listSome(names: string[]): string {
     const more = names.length > MOST_LISTED ? ` and ${names.length - MOST_LISTED} more` : "";

@@ -1,8 +1,9 @@
 /** One run of a Command during `up`, and the ways in which it can be cut short. */
 import { Failure } from "../../client/failure";
 import { pause, within } from "../../client/limits";
+import type { Answer } from "../../job/answer";
 import { launch, type Launch } from "../../job/launch";
-import { reportsOfWorkers, startOnWorkers, stopOnWorkers, type Run } from "../../job/runs";
+import { startOnWorkers, stopOnWorkers, type Run } from "../../job/runs";
 import { judge, workerStandings, type Judgement } from "../../job/verdict";
 import type { SshTargets } from "../../ssh/session";
 import { formatWait, poll } from "../poll";
@@ -16,15 +17,19 @@ import { RunProgress } from "./progress";
 import { slicesHash, type CommandState } from "./state";
 import { slicesOf } from "./workers";
 
-const STALL_CHECK_MS = 30_000;
+const LOOK_MS = 30_000;
 
 export interface RunPlan {
     run: Run;
     tpu: Observation;
     workers: SshTargets;
     stallTimeoutMs?: number;
+    /** Asks each worker once, and saves its new output. */
+    look: (signal: AbortSignal) => Promise<Answer[]>;
     /** Set if a worker may hold a run of the command that is still going. It is called once the new run can start. */
     beforeEnding?: () => Promise<void>;
+    /** Called once that run has ended, and before its record is removed. */
+    afterEnding?: () => Promise<void>;
 }
 
 export interface RunResult {
@@ -32,6 +37,8 @@ export interface RunResult {
     /** Whom the workers let in. */
     user?: string;
     failure?: Failure;
+    /** What the workers said last, before any stop of ours. */
+    answers: Answer[];
     /** The run failed before anything was ended or started. */
     hasChangedNothing?: boolean;
 }
@@ -57,15 +64,15 @@ async function watchTpu(
     return isLost();
 }
 
-/** Gives the judgement once the run has stalled, and undefined once `signal` aborts. */
+/** Looks at a run that `up` waits for. Gives the judgement once the run has stalled, and undefined once `signal` aborts. */
 async function watchOutput(
-    { run, workers, stallTimeoutMs }: RunPlan,
+    { run, look, stallTimeoutMs = Infinity }: RunPlan,
     signal: AbortSignal,
 ): Promise<Judgement | undefined> {
-    while (stallTimeoutMs !== undefined && !run.detach && !signal.aborted) {
-        await pause(Math.min(stallTimeoutMs, STALL_CHECK_MS), signal).catch(() => undefined);
-        const answers = await reportsOfWorkers({ ...workers, signal, retryMs: 0 }, run.command);
-        const judgement = judge({ runId: run.id, answers, stallTimeoutMs });
+    while (!run.detach && !signal.aborted) {
+        await pause(Math.min(stallTimeoutMs, LOOK_MS), signal).catch(() => undefined);
+        if (signal.aborted) break;
+        const judgement = judge({ runId: run.id, answers: await look(signal), stallTimeoutMs });
         // The others may be waiting for a worker that has failed.
         const isSilent = judgement.verdict === "failed" && (judgement.printedAgoMs ?? 0) >= stallTimeoutMs;
         if (judgement.verdict === "stalled" || isSilent) return judgement;
@@ -74,12 +81,13 @@ async function watchOutput(
 }
 
 async function startRun(
-    { run, workers, beforeEnding }: RunPlan,
+    { run, workers, beforeEnding, afterEnding }: RunPlan,
     progress: RunProgress,
     signal: AbortSignal,
 ): Promise<Launch> {
     const options = { onProgress: progress.onProgress, onAnswer: progress.onAnswer };
-    if (beforeEnding) return launch({ ...workers, signal }, run, { ...options, onPrepared: beforeEnding });
+    if (beforeEnding)
+        return launch({ ...workers, signal }, run, { ...options, onPrepared: beforeEnding, onStopped: afterEnding });
     const attempt = { runId: run.id, number: 1, restarts: 0 };
     return { step: "start", answers: await startOnWorkers({ ...workers, signal }, run, attempt, options) };
 }
@@ -91,7 +99,7 @@ function resultOf(run: Run, { step, answers }: Launch): RunResult {
     const started = run.detach ? ["running", "succeeded", "ended", "failed"] : ["succeeded"];
     const unanswered = workers.filter(({ state }) => state === "unknown");
     const failed = step === "start" ? workers.filter(({ state }) => !started.includes(state)) : unanswered;
-    if (step === "start" && failed.length === 0) return { user, state: run.detach ? "started" : "succeeded" };
+    if (step === "start" && failed.length === 0) return { user, answers, state: run.detach ? "started" : "succeeded" };
     const counted = `${failed.length} of ${workers.length} workers`;
     const leads = {
         prepare: `The command could not be started on ${counted}.`,
@@ -103,6 +111,7 @@ function resultOf(run: Run, { step, answers }: Launch): RunResult {
     };
     return {
         user,
+        answers,
         state: "failed",
         failure: failureOn(failed, leads[step], RUNS_AGAIN),
         hasChangedNothing: step === "prepare",
@@ -133,7 +142,8 @@ export async function runCommand(context: CommandContext, plan: RunPlan): Promis
         if (stall) {
             await stopOnWorkers({ ...workers, signal: interrupted, retryMs: 0 }, run);
             const message = `No worker has printed for ${formatWait(stallTimeoutMs)}, which is the \`stallTimeout\`. ${RUNS_AGAIN}`;
-            return { ...result, failure: new Failure("other", message) };
+            const answers = stall.workers.map(({ answer }) => answer);
+            return { ...result, answers, failure: new Failure("other", message) };
         }
         if (!interrupted.aborted) return result;
         const failure = context.stop.aborted

@@ -35,6 +35,9 @@ const storedSchema = z.object({
     state: commandStates.catch("failed"),
     detach: z.boolean().catch(false),
     copy: z.record(z.string(), z.string()).optional().catch(undefined),
+    fetch: z.record(z.string(), z.string()).optional().catch(undefined),
+    /** Where the local paths of `fetch` start, as seen from the project's folder. */
+    __folder: z.string().optional().catch(undefined),
     workers: z.array(z.int()).optional().catch(undefined),
     ssh: sshSchema.optional().catch(undefined),
     maxRestarts: z.int().optional().catch(undefined),
@@ -72,7 +75,7 @@ export function savePartialCommand(state: CommandState, more: Props): Props {
     const saved: Props = { ...saveCommand(state), ...more };
     const omitted: string[] = [];
     // A delete needs `ssh` most, and can do without `copy`.
-    for (const key of ["copy", "workers", "ssh"].filter((key) => saved[key])) {
+    for (const key of ["copy", "fetch", "workers", "ssh"].filter((key) => saved[key])) {
         if (bytesOf(saved) <= roomForState()) break;
         delete saved[key];
         saved.__omitted = omitted;

@@ -11,6 +11,7 @@ import { targetsOf, workerAlias } from "../../ssh/targets";
 import { isDead } from "../request/survey/readiness";
 import type { Observation } from "../request/survey/readiness";
 import type { CommandContext } from "./context";
+import { lookAtRun, noteRun, saveLastRun, saveLastRunOrWarn, storedFetch } from "./evidence";
 import { changedFiles, pinFiles, prepareFiles, programFolder, wantedHash } from "./files";
 import { firstState } from "./first";
 import { listSome, NOTHING_ENDED, tpuLost } from "./messages";
@@ -46,7 +47,7 @@ const withoutWorkers = (seen: Observation): string =>
         : "The TPU's workers are not there yet. The first `pulumi up` after they are runs the command.";
 
 /** What a later step reads from the state, so that a change of it must be stored. */
-function storedArgs({ program }: CommandContext, args: CommandValues): Partial<CommandState> {
+function storedArgs(context: CommandContext, args: CommandValues): Partial<CommandState> {
     const { copy, ssh, detach = false, maxRestarts, stallTimeout } = args;
     return {
         copy,
@@ -54,7 +55,8 @@ function storedArgs({ program }: CommandContext, args: CommandValues): Partial<C
         detach,
         maxRestarts,
         stallTimeout,
-        __program: pick(program, "urn", "organization", "identity"),
+        ...storedFetch(context, args),
+        __program: pick(context.program, "urn", "organization", "identity"),
     };
 }
 
@@ -113,9 +115,18 @@ async function applyWithoutWorkers(
         return { state: { ...state, state: "failed" }, failure: tpuLost() };
     context.say("info", withoutWorkers(seen));
     if (!hasMoved(before, seen)) return { state };
+    await saveLastRunOrWarn(context, before, "ended");
     const failure = mayBeRunning(before) ? await stopLastRun(context, before) : undefined;
     if (failure) context.say("warning", failure.message.trim());
     return { state: { ...state, state: "waiting" } };
+}
+
+/** Saves the log and the files of a run that has ended. If files are missing, the next `up` tries again without a rerun. */
+async function withEvidence(context: CommandContext, outcome: CommandOutcome): Promise<CommandOutcome> {
+    const fault = await saveLastRun(context, outcome.state, "ended");
+    if (fault && outcome.failure) context.say("warning", fault);
+    if (!fault || outcome.failure) return outcome;
+    return { ...outcome, failure: new Failure("other", `${fault}\nThe next \`pulumi up\` fetches them again.`) };
 }
 
 async function apply(context: CommandContext, args: CommandValues, old?: CommandState): Promise<CommandOutcome> {
@@ -126,7 +137,7 @@ async function apply(context: CommandContext, args: CommandValues, old?: Command
     if (!hasWorkers(seen, context.config)) return applyWithoutWorkers(context, args, seen, [before, state]);
 
     const wanted = wantedRun(args, seen, digestOf(args, files?.hash, before.__command));
-    if (!reasonToRun(before, wanted)) return { state };
+    if (!reasonToRun(before, wanted)) return args.fetch ? withEvidence(context, { state }) : { state };
     const indexFault = workerIndexFault(args.workers ?? [], targetsOf(slicesOf(seen)).length);
     if (indexFault) throw new Failure("invalid", indexFault);
 
@@ -143,6 +154,9 @@ async function apply(context: CommandContext, args: CommandValues, old?: Command
               { ...args, ssh: { user: lastUser, ...args.ssh } },
               isBesideLastRun ? lastUser : undefined,
           );
+    // The earlier key may no longer be let in.
+    const earlier = before.ssh?.user === args.ssh?.user ? { ...before, ssh: args.ssh } : before;
+    await saveLastRunOrWarn(context, earlier, "ended");
     const result = await runCommand(context, {
         run: runOf(args, seen, { command: before.__command, id, archive }),
         tpu: seen,
@@ -150,11 +164,16 @@ async function apply(context: CommandContext, args: CommandValues, old?: Command
         stallTimeoutMs: durationMs(args.stallTimeout),
         beforeEnding:
             args.detach || mayBeRunning(before) ? () => endRunElsewhere(context, before, args, workers) : undefined,
+        look: (signal) => lookAtRun(context, { ...state, __run: { ...wanted, id } }, seen, { ...workers, signal }),
+        afterEnding: () => saveLastRunOrWarn(context, earlier, "none"),
     });
     if (result.failure && result.hasChangedNothing && old && isBesideLastRun)
         throw new Failure(result.failure.kind, `${result.failure.message}\n${NOTHING_ENDED}`);
     const __run = { ...wanted, id, user: args.ssh?.privateKey ? undefined : (result.user ?? lastUser) };
-    return { state: { ...state, state: result.state, workers: args.workers, __run }, failure: result.failure };
+    const outcome = { state: { ...state, state: result.state, workers: args.workers, __run }, failure: result.failure };
+    await noteRun(context, outcome.state, seen, result.answers);
+    const isLockedOut = result.answers.every((answer) => answer.state === "unreachable" && answer.isMisconfigured);
+    return args.detach || result.hasChangedNothing || isLockedOut ? outcome : withEvidence(context, outcome);
 }
 
 /** Without `old`, this is a create. */

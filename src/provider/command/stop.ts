@@ -5,6 +5,7 @@ import { workerStandings } from "../../job/verdict";
 import type { Target } from "../../ssh/targets";
 import { isCommand, isTpu } from "../../stack/graph";
 import type { CommandContext } from "./context";
+import { saveLastRunOrWarn } from "./evidence";
 import { pinFiles, programFolder } from "./files";
 import { failureOn } from "./messages";
 import { mayBeRunning, openCommand, type CommandState } from "./state";
@@ -69,6 +70,8 @@ export async function deleteCommand(context: CommandContext, old: CommandState):
             (context.declared.has(it.urn) || it.retainOnDelete),
     );
     const retryMs = tpuStays ? STOP_RETRY_MS : BRIEF_RETRY_MS;
+    // Only before the stop can a job that has ended by itself be told from one that we end.
+    if (mayBeRunning(old)) await saveLastRunOrWarn(context, old, "none");
     const failure = mayBeRunning(old) ? await stopLastRun(context, old, { retryMs }) : undefined;
     if (failure && tpuStays) {
         const ways =
@@ -76,5 +79,6 @@ export async function deleteCommand(context: CommandContext, old: CommandState):
         throw new Failure(failure.kind, `${failure.message.trim()}\n${ways}`);
     }
     if (failure) context.say("warning", failure.message.trim());
+    await saveLastRunOrWarn(context, old, tpuStays ? "named" : "any");
     pinFiles(programFolder(context), { ...old, __files: undefined });
 }

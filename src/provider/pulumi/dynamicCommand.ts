@@ -7,6 +7,7 @@ import { formsOfCommand } from "../../schema/secrets";
 import type { Resource } from "../../stack/graph";
 import { checkCommand, toolFaults } from "../command/check";
 import type { CommandContext, CommandHost } from "../command/context";
+import { SECRETS_UNREAD } from "../command/messages";
 import { openCommand, openCommandArgs, saveCommand, savePartialCommand } from "../command/state";
 import { applyCommand, diffCommand, readCommand } from "../command/steps";
 import { deleteCommand } from "../command/stop";
@@ -16,6 +17,7 @@ import { checkFailures, withPartialState, type Provider, type RunStep } from "./
 /** `declared` has the URN of each TPU and Command that has been checked. */
 export function commandProvider(runStep: RunStep, host: CommandHost, declared: ReadonlySet<string>): Provider {
     const takenOver = new Set<string>();
+    const fetchers = new Map<string, string>();
     /** What this run has seen counts even if the stack cannot be decrypted, and before the state holds it. */
     const hiddenForms = new Set<string>();
 
@@ -33,6 +35,12 @@ export function commandProvider(runStep: RunStep, host: CommandHost, declared: R
                 readResources: async () => ((await host.readStack(context.program))?.resources ?? []) as Resource[],
                 readOutputMask: async () =>
                     maskOf([...hiddenForms, ...((await host.readSecrets?.(context.program)) ?? [])]),
+                async readWholeMask() {
+                    const secrets = await host.readSecrets?.(context.program);
+                    if (!secrets) throw new Error(SECRETS_UNREAD);
+                    return maskOf([...hiddenForms, ...secrets]);
+                },
+                fetchers,
             }),
         );
     }

@@ -52,10 +52,10 @@ async function exportStack(program: ProgramFacts): Promise<StackExport | undefin
 }
 
 /** A passphrase that was typed at Pulumi's prompt does not reach this process. */
-const readSecrets = (program: ProgramFacts): Promise<string[]> =>
+const readSecrets = (program: ProgramFacts): Promise<string[] | undefined> =>
     openStack(stackNameOf(program)).then(
         ({ state }) => state.hiddenForms,
-        () => [],
+        () => undefined,
     );
 
 /** Aborting `stop` ends every wait. */

@@ -33,6 +33,16 @@ export interface CommandArgs {
      */
     copy?: Optional<TextMap>;
     /**
+     * Files or folders on the workers, and the local folders that get them when the run ends. Each worker gets a
+     * subfolder, named by its index. The files of a failed attempt go to the data folder instead.
+     *
+     * Changing it does not run the command again.
+     *
+     * @example
+     * fetch: { out: "./results" }
+     */
+    fetch?: Optional<TextMap>;
+    /**
      * Variables for the script. Their values appear in no command line or plain state.
      *
      * Changing it runs the command again.

@@ -71,7 +71,7 @@ async function* entriesOfFolder(folder: string, remote: string, named: Set<strin
     }
 }
 
-const localPath = (source: string, base: string): string => resolve(base, source.replace(/^~(?=$|\/)/, homedir));
+export const localPath = (source: string, base: string): string => resolve(base, source.replace(/^~(?=$|\/)/, homedir));
 
 async function* entriesOf(local: string, destination: string, named: Set<string>): AsyncGenerator<Entry> {
     const stats = statSync(local);

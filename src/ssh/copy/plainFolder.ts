@@ -4,6 +4,7 @@ import { join } from "node:path";
 import ignore from "ignore";
 import type { Ignore } from "ignore";
 import { isNeverSent, readIgnoreRules } from "./leftOut";
+import { isFetched } from "./marker";
 
 /** The rules of one `.gitignore`, and the path from its folder to the folder in hand. */
 interface Rules {
@@ -34,7 +35,8 @@ export function* walkFolder(folder: string, inherited: Rules[] = []): Generator<
     const rules = own === undefined ? inherited : [...inherited, { prefix: "", matcher: newMatcher().add(own) }];
     for (const child of children) {
         const { name } = child;
-        if (isNeverSent(name) || isIgnored(rules, child.isDirectory() ? `${name}/` : name)) continue;
+        if (isNeverSent(name) || isFetched(folder, name) || isIgnored(rules, child.isDirectory() ? `${name}/` : name))
+            continue;
         // A name that is not UTF-8 cannot be opened, and is refused by the caller.
         if (!child.isDirectory() || name.includes("\uFFFD")) yield join(folder, name);
         else

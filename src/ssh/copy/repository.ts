@@ -1,13 +1,14 @@
 /** The files of a folder in a git repository, as git itself lists them. */
 import { execFile } from "node:child_process";
 import { existsSync, lstatSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import findUp from "find-up";
 import memoize from "lodash/memoize";
 import omit from "lodash/omit";
 import { lastLines } from "../text";
 import { isNeverSent, readIgnoreRules } from "./leftOut";
+import { isFetched } from "./marker";
 
 /** Far more than the names of as many files as a copy may hold. */
 const MAX_LIST_BYTES = 64 * 1024 * 1024;
@@ -47,11 +48,15 @@ async function listIn(top: string, folder: string): Promise<ListedFile[]> {
             (isRealFolder(dirname(path)) &&
                 (path.includes("\uFFFD") || !!lstatSync(path, { throwIfNoEntry: false })?.isDirectory())),
     );
+    const isResult = memoize(
+        (path: string): boolean =>
+            path !== folder && (isFetched(dirname(path), basename(path)) || isResult(dirname(path))),
+    );
     const listed = lines
         .split("\0")
         .filter((line) => line && !line.slice(2).split("/").some(isNeverSent))
         .map((line) => ({ path: resolve(folder, line.slice(2)), isTracked: line[0] !== "?" }))
-        .filter(({ path }) => isRealFolder(dirname(path)));
+        .filter(({ path }) => isRealFolder(dirname(path)) && !isResult(path));
 
     const parents = [...new Set(listed.map(({ path }) => dirname(path)))];
     const withRules = new Set([folder, ...parents].flatMap((parent) => foldersDownTo(top, parent)));
