@@ -221,7 +221,9 @@ export class Ledger {
         // An adopted request gets its label by a patch of its nodes, and until then only its `createTime` marks it.
         const isUnpatched = !request.maker && request.adopters.size > 0 && !request.patchedMs;
         if (isUnpatched && this.behaviour.echoCreateTime !== "always") return true;
-        return (request.idWasChosen || request.moved) && !this.showsLabel(request);
+        // To the stack that adopts a request, a generated id is an id like any other.
+        const isAdopted = request.adopters.size > 0 && this.behaviour.echoCreateTime !== "always";
+        return (request.idWasChosen || request.moved || isAdopted) && !this.showsLabel(request);
     }
 
     /** It bears no mark, and all that the stack knows says that it is someone else's. */

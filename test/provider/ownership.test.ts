@@ -291,6 +291,16 @@ describe("where a queued request with a chosen id shows neither labels nor times
         expect([(await stack.up(q())).error, (await stack.destroy()).error, stack.states()]).toEqual(["", "", []]);
     });
 
+    test("a race ends as soon as it runs, if its nodes show no label either", async () => {
+        const behaviour = { echoLabels: false, echoCreateTime: "never", nodeShowsLabels: false };
+        const stack = bare({ autoGrant: false, behaviour });
+        const grant = () => stack.emulator.grant(`${LOCATION}/queuedResources/q`);
+
+        const run = await stack.up(q(RACE, { customTimeouts: { create: "1h" } }), { during: [[MINUTE, grant]] });
+
+        expect([run.error, run.tookMs < 2 * MINUTE]).toEqual([expect.stringContaining("may or may not be"), true]);
+    });
+
     test("a timeout and a destroy name it, and leave it in the state", async () => {
         const stack = bare({ autoGrant: false });
 

@@ -52,6 +52,9 @@ export function next(situation: Situation): Next {
     const hasEnded =
         history.ran && !!leader && !leader.failure && !["otherClaim", "unproven"].includes(`${leader.owner}`);
     const running = contenders(situation);
+    const isDoubtBilled = heldFindings(state, survey).some(
+        ({ name, owner, live }) => owner === "unproven" && hasAllNodes(live) && !running.some((it) => it.name === name),
+    );
     const toSubmit = [...joiningPlans(situation), ...plansToRetry(situation)];
     const winner = winnerOf(situation);
     // While the request is queued there is no node to patch, and the entries stay pending in the state.
@@ -78,6 +81,7 @@ export function next(situation: Situation): Next {
             !!history.abridged && (toSubmit.length > 0 || isUnpatched || (running.length === 0 && !leader)),
             () => fail(new Failure("invalid", NEEDS_INPUTS)),
         ],
+        [isDoubtBilled, () => fail(noTpu(situation))],
         [toSubmit.length > 0, () => ({ action: "submit", plans: toSubmit })],
         [!!history.quota, () => ({ action: "done", outcome: "waitsForQuota" })],
         [isUnpatched, () => ({ action: "patch", plan: winner as Plan })],
