@@ -30,7 +30,9 @@ function judgeFields(world, request, settings) {
 
 /** With `waitFor: "accepted"`, the outputs name a live request of the stack's, of the kind that the program asks for. */
 function judgeAccepted(world, stack, request, settings, outputs) {
-    if (!request?.isLive || !request.resourceIn(stack))
+    // A delete that a killed run has sent may not show in any reply.
+    const looksLive = request?.isLive || (request?.state === "DELETING" && !world.behaviour.showDeleting);
+    if (!looksLive || !request.resourceIn(stack))
         return world.violate("P1", "up succeeded with no live request", `${outputs.name} is ${request?.state}`);
     if (!asksFor(settings, request)) world.violate("P6", "the accepted request is of another kind", request);
     world.seen.add("accepted");

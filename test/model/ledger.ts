@@ -145,7 +145,8 @@ export class Ledger {
         for (const request of this.requests().filter((each) => each.adopters.has(stack) && !each.resourceIn(stack))) {
             const [resource] = resourcesNaming(stack, request.name).filter((name) => stack.program[name]?.adopts);
             const { createTime } = stack.outputs(resource) ?? {};
-            const isAnEarlierOne = createTime && Date.parse(createTime) !== Date.parse(request.createTime);
+            // Where the request shows no time, the outputs have its node's, which is later.
+            const isAnEarlierOne = createTime && Date.parse(createTime) < Date.parse(request.createTime);
             if (resource && !isAnEarlierOne) request.owners.push({ stack, resource });
         }
     }
