@@ -7,6 +7,7 @@ const MEASURES = {
     ...require("./engine"),
     ...require("./ssh"),
     ...require("./copy"),
+    ...require("./evidence"),
     ...require("./python"),
 };
 

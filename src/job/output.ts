@@ -5,7 +5,7 @@ import type { Line, SshTargets } from "../ssh/session";
 import type { Target } from "../ssh/targets";
 import { unixText } from "../ssh/text";
 import type { Answer } from "./answer";
-import { askWorker, recordName } from "./runs";
+import { askWorker, recordName, withPart, type RequestPart } from "./runs";
 import { workerProgram } from "./worker/program";
 
 /** A place in all that an attempt has printed on one worker. */
@@ -31,33 +31,37 @@ export interface OutputOptions {
     onWhole?: (target: Target, attempt: number) => void | Promise<void>;
 }
 
+/** Gives, for each try at one worker, what a request needs to get the output from where the last try ended. */
+export function outputRequests(target: Target, options: OutputOptions): () => RequestPart {
+    let position = options.from?.(target);
+    return () => ({
+        variables: {
+            with_output: true,
+            follow: options.follow,
+            offset_of: position && `${position.runId} ${position.attempt}`,
+            offset: position?.offset,
+        },
+        async onReply(word, text, line) {
+            // All workers must print at once, however many there are.
+            if (options.follow) line.release();
+            const [, runId, attempt, offset] = /^([\w-]+) (\d+) (\d+)$/.exec(text) ?? [];
+            if (word === "output" && runId) position = { runId, attempt: Number(attempt), offset: Number(offset) };
+            if (word === "whole") await options.onWhole?.(target, Number(text));
+        },
+        async onData(data) {
+            if (!position) return;
+            await options.onData(target, data, position);
+            position = { ...position, offset: position.offset + data.length };
+        },
+    });
+}
+
 /** Gives the output that each worker has kept, and then its report. */
 export function outputOfWorkers(workers: SshTargets, command: string, options: OutputOptions): Promise<Answer[]> {
     return fanOut(workers, (session) => {
-        const { target } = session;
-        let position = options.from?.(target);
-        return askWorker(session, () => ({
-            action: "output",
-            variables: {
-                name: recordName(command, target),
-                id: options.runId,
-                follow: options.follow,
-                offset_of: position && `${position.runId} ${position.attempt}`,
-                offset: position?.offset,
-            },
-            async onReply(word, text, line) {
-                // All workers must print at once, however many there are.
-                if (options.follow) line.release();
-                const [, runId, attempt, offset] = /^([\w-]+) (\d+) (\d+)$/.exec(text) ?? [];
-                if (word === "output" && runId) position = { runId, attempt: Number(attempt), offset: Number(offset) };
-                if (word === "whole") await options.onWhole?.(target, Number(text));
-            },
-            async onData(data) {
-                if (!position) return;
-                await options.onData(target, data, position);
-                position = { ...position, offset: position.offset + data.length };
-            },
-        }));
+        const variables = { name: recordName(command, session.target), id: options.runId };
+        const nextPart = outputRequests(session.target, options);
+        return askWorker(session, () => withPart({ action: "output", variables }, nextPart()));
     });
 }
 

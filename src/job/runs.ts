@@ -45,6 +45,18 @@ export interface Request extends Pick<Exchange, "upload" | "onData"> {
     onReply?: (word: string, text: string, line: Line) => void | Promise<void>;
 }
 
+export type RequestPart = Pick<Request, "variables" | "onReply" | "onData">;
+
+export const withPart = (request: Request, part: RequestPart | undefined): Request => ({
+    ...request,
+    variables: { ...request.variables, ...part?.variables },
+    onData: part?.onData,
+    async onReply(...reply) {
+        await request.onReply?.(...reply);
+        await part?.onReply?.(...reply);
+    },
+});
+
 /** Sends a request until the worker answers. Each try makes it anew, so that it can go on where the last one ended. */
 export async function askWorker(
     session: WorkerSession,
@@ -125,6 +137,8 @@ export interface StartOptions {
     onProgress?: Progress;
     /** Gets each worker's answer as it comes. */
     onAnswer?: (answer: Answer) => void;
+    /** From `outputRequests`. The output of a script that is waited for then comes at its end, on the same connection. */
+    outputOf?: (target: Target) => () => RequestPart;
 }
 
 /**
@@ -159,7 +173,8 @@ export function startOnWorkers(
             };
             return { ...prepare, action: "start", variables };
         }
-        const answer = await askWorker(session, nextRequest);
+        const nextPart = options.outputOf?.(target);
+        const answer = await askWorker(session, () => withPart(nextRequest(), nextPart?.()));
         options.onAnswer?.({ ...answer, target });
         return answer;
     });

@@ -129,8 +129,7 @@ test("the chosen workers get the files and their variables, and progress shows o
     expect(world.read("out")).toEqual([`text 1 0 0 ${all}\n`, undefined, `text 1 2 2 ${all}\n`]);
     expect(world.stored.outputs).toMatchObject({ state: "succeeded", runId: expect.stringMatching(/^\w{16}$/) });
     await world.destroy();
-    // Each worker is reached for the run and for its log, and not by the delete.
-    expect(world.workers.connections).toHaveLength(4);
+    expect(world.workers.connections).toHaveLength(2);
 });
 
 test("it runs again just when something that it does has changed", async () => {

@@ -1,9 +1,9 @@
-/** One look at a run's workers, which saves what is new. It takes one connection for each worker. */
+/** Saves what is new of a run's output, and what its workers say of it. */
 import type { Mask } from "../../schema/masking";
 import type { SshTargets } from "../../ssh/session";
 import type { Target } from "../../ssh/targets";
 import type { Answer } from "../answer";
-import { outputOfWorkers, type Position } from "../output";
+import { outputOfWorkers, type OutputOptions, type Position } from "../output";
 import { attemptFolder, ensureAttempt, noteAnswers, savedNumbers, updateAttempt, type Job } from "./attempts";
 import { prepareDataFolder, writeFault } from "./folder";
 import { limitLogs } from "./limit";
@@ -29,66 +29,84 @@ export interface Look {
     unsaved: Map<number, string>;
 }
 
-export async function saveOutput(job: Job, workers: SshTargets, options: SaveOptions): Promise<Look> {
-    const writers = new Map<number, LogWriter>();
-    const wholeAttempts = new Map<number, number>();
-    let mask: Promise<Mask> | Mask | undefined;
-    let fault: string | undefined;
-    const noteFault = (error: unknown): void => void (fault ??= writeFault(job.dataFolder, error));
+/** Takes the output of one look. After a fault it saves no more output, and throws nothing. */
+export class OutputSaver implements OutputOptions {
+    readonly runId: string;
+    readonly follow?: boolean;
+    private readonly failure = new AbortController();
+    private readonly writers = new Map<number, LogWriter>();
+    private readonly wholeAttempts = new Map<number, number>();
+    private numbers?: number[];
+    private mask?: Promise<Mask> | Mask;
+    private fault?: string;
 
-    function savedPosition({ index }: Target, numbers: number[]): Position | undefined {
-        for (const attempt of numbers) {
-            const { offset } = endOf({ folder: attemptFolder(job, attempt), worker: index });
-            if (offset > 0) return { runId: job.runId, attempt, offset };
+    constructor(
+        private readonly job: Job,
+        private readonly options: SaveOptions,
+    ) {
+        this.runId = job.runId;
+        this.follow = options.follow;
+    }
+
+    get failed(): AbortSignal {
+        return this.failure.signal;
+    }
+
+    from({ index }: Target): Position | undefined {
+        try {
+            for (const attempt of (this.numbers ??= savedNumbers(this.job))) {
+                const { offset } = endOf({ folder: attemptFolder(this.job, attempt), worker: index });
+                if (offset > 0) return { runId: this.runId, attempt, offset };
+            }
+        } catch (error) {
+            this.noteFault(error);
         }
         return undefined;
     }
 
-    async function saveData({ index }: Target, data: Buffer, at: Position): Promise<Log> {
-        const log = { folder: attemptFolder(job, at.attempt), worker: index };
-        let writer = writers.get(index);
+    async onData({ index }: Target, data: Buffer, at: Position): Promise<void> {
+        const log = { folder: attemptFolder(this.job, at.attempt), worker: index };
+        if (!this.fault) await this.save(log, data, at).catch(this.noteFault);
+        if (!this.fault) await this.options.onSaved?.(log);
+    }
+
+    async onWhole({ index }: Target, attempt: number): Promise<void> {
+        this.wholeAttempts.set(index, attempt);
+        if (!this.fault) await this.writers.get(index)?.finish().catch(this.noteFault);
+    }
+
+    async finish(answers: Answer[]): Promise<Look> {
+        const { job, options } = this;
+        await noteAnswers(job, answers, options).catch(this.noteFault);
+        const [attempt, ...others] = new Set(answers.map(({ target }) => this.wholeAttempts.get(target.index)));
+        if (attempt && others.length === 0 && options.areAll !== false && !this.fault)
+            await updateAttempt(job, attempt, () => ({ hasWholeLog: true })).catch(this.noteFault);
+        const writers = this.fault ? [] : [...this.writers];
+        return { answers, fault: this.fault, unsaved: new Map(writers.map(([index, it]) => [index, it.unsaved()])) };
+    }
+
+    private async save(log: Log, data: Buffer, at: Position): Promise<void> {
+        let writer = this.writers.get(log.worker);
         if (writer?.log.folder !== log.folder) {
-            prepareDataFolder(job.dataFolder);
-            await ensureAttempt(job, at.attempt);
-            writer = new LogWriter(log, await (mask ??= options.readMask()));
-            writers.set(index, writer);
+            prepareDataFolder(this.job.dataFolder);
+            await ensureAttempt(this.job, at.attempt);
+            writer = new LogWriter(log, await (this.mask ??= this.options.readMask()));
+            this.writers.set(log.worker, writer);
         }
         await writer.add(data, at.offset);
-        limitLogs(job.dataFolder, data.length);
-        return log;
+        limitLogs(this.job.dataFolder, data.length);
     }
 
-    const positions = new Map<Target, Position | undefined>();
-    try {
-        const numbers = savedNumbers(job);
-        for (const target of workers.targets) positions.set(target, savedPosition(target, numbers));
-    } catch (error) {
-        noteFault(error);
-    }
+    private readonly noteFault = (error: unknown): void => {
+        this.fault ??= writeFault(this.job.dataFolder, error);
+        this.failure.abort();
+    };
+}
 
+/** One look at a run's workers, with one connection for each. */
+export async function saveOutput(job: Job, workers: SshTargets, options: SaveOptions): Promise<Look> {
+    const saver = new OutputSaver(job, options);
     // A look that follows would otherwise never tell of its fault.
-    const failed = new AbortController();
-    const signals = [failed.signal, ...(workers.signal ? [workers.signal] : [])];
-    const reach = options.follow ? { ...workers, signal: AbortSignal.any(signals) } : workers;
-    const answers = await outputOfWorkers(reach, job.command, {
-        runId: job.runId,
-        follow: options.follow,
-        from: (target) => positions.get(target),
-        async onData(target, data, at) {
-            const log = fault ? undefined : await saveData(target, data, at).catch(noteFault);
-            if (log) await options.onSaved?.(log);
-            else failed.abort();
-        },
-        async onWhole({ index }, attempt) {
-            wholeAttempts.set(index, attempt);
-            if (!fault) await writers.get(index)?.finish().catch(noteFault);
-        },
-    });
-
-    await noteAnswers(job, answers, options).catch(noteFault);
-    const [attempt, ...others] = new Set(answers.map(({ target }) => wholeAttempts.get(target.index)));
-    if (attempt && others.length === 0 && options.areAll !== false && !fault)
-        await updateAttempt(job, attempt, () => ({ hasWholeLog: true })).catch(noteFault);
-    const unsaved = new Map(fault ? [] : [...writers].map(([index, writer]) => [index, writer.unsaved()]));
-    return { answers, fault, unsaved };
+    const signal = options.follow ? AbortSignal.any([saver.failed, workers.signal ?? saver.failed]) : workers.signal;
+    return saver.finish(await outputOfWorkers({ ...workers, signal }, job.command, saver));
 }

@@ -55,7 +55,7 @@ send_file() {
 }
 send_output() {
     local start= older=$run/output.1 sizes
-    [[ -e $run/output ]] || return 0
+    [[ -s $run/output || -e $run/output.1 ]] || return 0
     {
         flock 4
         [[ -e $older ]] || older=/dev/null
@@ -85,4 +85,10 @@ follow_output() {
         read_record && [[ "$held_id $held_attempt" == "$first" ]] || return 0
     done
     send_rest
+}
+send_run() {
+    read_record && [[ ! $id || $held_id == "$id" ]] || return 0
+    # The offset counts in one attempt, and any other is sent from its start.
+    [[ "$held_id $held_attempt" == "$offset_of" ]] || offset=0
+    if [[ $follow ]]; then follow_output; else send_rest; fi
 }`;

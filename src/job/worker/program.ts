@@ -45,6 +45,7 @@ prepare() {
 const AWAIT = `
 await_end() {
     if [[ $! ]]; then wait $!; else flock -s 7 7<"$run/alive"; fi 2>/dev/null
+    if [[ $with_output ]]; then send_run; fi
 }`;
 
 const START = `
@@ -70,13 +71,6 @@ exec 9>&-
 reply started
 [[ $detach ]] || await_end`;
 
-/** `offset` counts in the attempt that `offset_of` names, and any other attempt is sent from its start. */
-const OUTPUT = `
-if read_record && [[ ! $id || $held_id == "$id" ]]; then
-    [[ "$held_id $held_attempt" == "$offset_of" ]] || offset=0
-    if [[ $follow ]]; then follow_output; else send_rest; fi
-fi`;
-
 /** The script is read from a pipe, so that it shows in no command line. */
 const EXEC = `
 bash --norc <(printf %s "$script") </dev/null 2>&1
@@ -91,10 +85,10 @@ const ACTIONS = {
     makeWay: reporting(STOP, "lock_record", 'holds_attempt || stop_attempt "$id $attempt $restarts"'),
     /** Ends whatever runs, with nothing to follow. */
     stop: reporting(STOP, "lock_record", "stop_attempt", 'rm -f "$folder"/archive.*'),
-    start: reporting(FILES, PREPARE, STOP, KEEP_OUTPUT, SUPERVISOR, AWAIT, START),
-    await: reporting(AWAIT, "reply started", "await_end"),
+    start: reporting(FILES, PREPARE, STOP, KEEP_OUTPUT, SUPERVISOR, SEND_OUTPUT, AWAIT, START),
+    await: reporting(SEND_OUTPUT, AWAIT, "reply started", "await_end"),
     report: reporting(),
-    output: reporting(SEND_OUTPUT, OUTPUT),
+    output: reporting(SEND_OUTPUT, "send_run"),
     sendPath: reporting(SEND_PATH),
     listFiles: reporting(LIST_FILES),
     sendFiles: reporting(SEND_FILES),

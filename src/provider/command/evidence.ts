@@ -3,11 +3,13 @@ import { relative, resolve } from "node:path";
 import { specsOf, tierOf } from "../../client/requests";
 import { acceleratorTypeOf } from "../../client/workers";
 import type { Answer } from "../../job/answer";
+import { outputRequests } from "../../job/output";
 import { hasSavedResults, saveResults } from "../../job/results/save";
-import { lastSavedAttempt, noteAnswers, noteFinalOutcome } from "../../job/saved/attempts";
+import type { StartOptions } from "../../job/runs";
+import { lastSavedAttempt, noteFinalOutcome } from "../../job/saved/attempts";
 import type { Job, SavedAttempt } from "../../job/saved/attempts";
 import { dataFolderOf, writeFault } from "../../job/saved/folder";
-import { saveOutput } from "../../job/saved/save";
+import { OutputSaver, saveOutput, type Look, type SaveOptions } from "../../job/saved/save";
 import { isEnd } from "../../job/verdict";
 import type { CommandValues } from "../../schema/command";
 import { durationMs } from "../../schema/values";
@@ -66,34 +68,29 @@ const jobIn = (context: CommandContext, state: CommandState, seen?: Observation)
 const warnOf = (context: CommandContext, fault: string): void =>
     context.say("warning", `The run's log was not saved. ${fault}`);
 
-/** Stores the outcome that these answers give, with no connection. */
-export async function noteRun(
-    context: CommandContext,
-    state: CommandState,
-    seen: Observation,
-    answers: Answer[],
-): Promise<void> {
+/** Saves a run's output and outcome as its workers are asked. */
+export interface RunEvidence {
+    /** Asks each worker once. */
+    look(workers: SshTargets): Promise<Answer[]>;
+    /** For the connections that start the run, and `finish` for what they answered. */
+    outputOf: StartOptions["outputOf"];
+    finish(answers: Answer[]): Promise<Answer[]>;
+}
+
+export function runEvidence(context: CommandContext, state: CommandState, seen: Observation): RunEvidence {
     const job = jobIn(context, state, seen);
-    await noteAnswers(job, answers).catch((error: unknown) => warnOf(context, writeFault(job.dataFolder, error)));
+    const options: SaveOptions = { readMask: () => context.readWholeMask() };
+    const saver = new OutputSaver(job, options);
+    function answersOf({ answers, fault }: Look): Answer[] {
+        if (fault) warnOf(context, fault);
+        return answers;
+    }
+    return {
+        look: (workers) => saveOutput(job, { ...workers, retryMs: 0 }, options).then(answersOf),
+        outputOf: (target) => outputRequests(target, saver),
+        finish: (answers) => saver.finish(answers).then(answersOf),
+    };
 }
-
-async function look(context: CommandContext, job: Job, workers: SshTargets): Promise<Answer[]> {
-    const { answers, fault } = await saveOutput(
-        job,
-        { ...workers, retryMs: 0 },
-        { readMask: () => context.readWholeMask() },
-    );
-    if (fault) warnOf(context, fault);
-    return answers;
-}
-
-/** Asks each worker once, and saves its new output. */
-export const lookAtRun = (
-    context: CommandContext,
-    state: CommandState,
-    seen: Observation,
-    workers: SshTargets,
-): Promise<Answer[]> => look(context, jobIn(context, state, seen), workers);
 
 /**
  * Which files to save. `"ended"`: those of `fetch`, if the attempt has ended by itself. `"named"`: those in any case.
@@ -121,7 +118,7 @@ async function save(context: CommandContext, state: CommandState, files: Files):
     const workers = sshTargetsOf(context, seen, state, state.__run?.user);
     if (workers.targets.length === 0) return void (await noteFinalOutcome(job, "preempted"));
 
-    const answers = await look(context, job, { ...workers, signal });
+    const answers = await runEvidence(context, state, seen).look({ ...workers, signal });
     if (!lacksFiles(files, job, fetch, lastSavedAttempt(job))) return undefined;
 
     const isReached = answers.every(({ state }) => state === "reported");

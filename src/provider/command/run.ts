@@ -12,6 +12,7 @@ import { observeAgain } from "../request/survey/observe";
 import { isDead } from "../request/survey/readiness";
 import type { Observation } from "../request/survey/readiness";
 import type { CommandContext } from "./context";
+import type { RunEvidence } from "./evidence";
 import { failureOn, GOES_ON, RUNS_AGAIN, tpuLost } from "./messages";
 import { RunProgress } from "./progress";
 import { slicesHash, type CommandState } from "./state";
@@ -24,8 +25,7 @@ export interface RunPlan {
     tpu: Observation;
     workers: SshTargets;
     stallTimeoutMs?: number;
-    /** Asks each worker once, and saves its new output. */
-    look: (signal: AbortSignal) => Promise<Answer[]>;
+    evidence: RunEvidence;
     /** Set if a worker may hold a run of the command that is still going. It is called once the new run can start. */
     beforeEnding?: () => Promise<void>;
     /** Called once that run has ended, and before its record is removed. */
@@ -66,13 +66,17 @@ async function watchTpu(
 
 /** Looks at a run that `up` waits for. Gives the judgement once the run has stalled, and undefined once `signal` aborts. */
 async function watchOutput(
-    { run, look, stallTimeoutMs = Infinity }: RunPlan,
+    { run, workers, evidence, stallTimeoutMs = Infinity }: RunPlan,
     signal: AbortSignal,
 ): Promise<Judgement | undefined> {
     while (!run.detach && !signal.aborted) {
         await pause(Math.min(stallTimeoutMs, LOOK_MS), signal).catch(() => undefined);
         if (signal.aborted) break;
-        const judgement = judge({ runId: run.id, answers: await look(signal), stallTimeoutMs });
+        const judgement = judge({
+            runId: run.id,
+            answers: await evidence.look({ ...workers, signal }),
+            stallTimeoutMs,
+        });
         // The others may be waiting for a worker that has failed.
         const isSilent = judgement.verdict === "failed" && (judgement.printedAgoMs ?? 0) >= stallTimeoutMs;
         if (judgement.verdict === "stalled" || isSilent) return judgement;
@@ -81,11 +85,11 @@ async function watchOutput(
 }
 
 async function startRun(
-    { run, workers, beforeEnding, afterEnding }: RunPlan,
+    { run, workers, evidence, beforeEnding, afterEnding }: RunPlan,
     progress: RunProgress,
     signal: AbortSignal,
 ): Promise<Launch> {
-    const options = { onProgress: progress.onProgress, onAnswer: progress.onAnswer };
+    const options = { onProgress: progress.onProgress, onAnswer: progress.onAnswer, outputOf: evidence.outputOf };
     if (beforeEnding)
         return launch({ ...workers, signal }, run, { ...options, onPrepared: beforeEnding, onStopped: afterEnding });
     const attempt = { runId: run.id, number: 1, restarts: 0 };

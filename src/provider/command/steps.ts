@@ -11,7 +11,7 @@ import { targetsOf, workerAlias } from "../../ssh/targets";
 import { isDead } from "../request/survey/readiness";
 import type { Observation } from "../request/survey/readiness";
 import type { CommandContext } from "./context";
-import { lookAtRun, noteRun, saveLastRun, saveLastRunOrWarn, storedFetch } from "./evidence";
+import { runEvidence, saveLastRun, saveLastRunOrWarn, storedFetch } from "./evidence";
 import { changedFiles, pinFiles, prepareFiles, programFolder, wantedHash } from "./files";
 import { firstState } from "./first";
 import { listSome, NOTHING_ENDED, tpuLost } from "./messages";
@@ -157,6 +157,7 @@ async function apply(context: CommandContext, args: CommandValues, old?: Command
     // The earlier key may no longer be let in.
     const earlier = before.ssh?.user === args.ssh?.user ? { ...before, ssh: args.ssh } : before;
     await saveLastRunOrWarn(context, earlier, "ended");
+    const evidence = runEvidence(context, { ...state, __run: { ...wanted, id } }, seen);
     const result = await runCommand(context, {
         run: runOf(args, seen, { command: before.__command, id, archive }),
         tpu: seen,
@@ -164,14 +165,14 @@ async function apply(context: CommandContext, args: CommandValues, old?: Command
         stallTimeoutMs: durationMs(args.stallTimeout),
         beforeEnding:
             args.detach || mayBeRunning(before) ? () => endRunElsewhere(context, before, args, workers) : undefined,
-        look: (signal) => lookAtRun(context, { ...state, __run: { ...wanted, id } }, seen, { ...workers, signal }),
+        evidence,
         afterEnding: () => saveLastRunOrWarn(context, earlier, "none"),
     });
     if (result.failure && result.hasChangedNothing && old && isBesideLastRun)
         throw new Failure(result.failure.kind, `${result.failure.message}\n${NOTHING_ENDED}`);
     const __run = { ...wanted, id, user: args.ssh?.privateKey ? undefined : (result.user ?? lastUser) };
     const outcome = { state: { ...state, state: result.state, workers: args.workers, __run }, failure: result.failure };
-    await noteRun(context, outcome.state, seen, result.answers);
+    await evidence.finish(result.answers);
     const isLockedOut = result.answers.every((answer) => answer.state === "unreachable" && answer.isMisconfigured);
     return args.detach || result.hasChangedNothing || isLockedOut ? outcome : withEvidence(context, outcome);
 }
