@@ -1,7 +1,8 @@
 // `keep` on a fake clock, with the real provider and a stand-in for Pulumi.
 const FakeTimers = require("@sinonjs/fake-timers");
 const mean = require("lodash/mean");
-const { setup, Simulation, sleep, tpu } = require("../test/support/keepSimulation");
+const { job, Simulation, tpu } = require("../test/support/keep/simulation");
+const { sleep, STAND_INS } = require("../test/support/keep/workers");
 
 const [SECOND, MINUTE, DAY] = [1000, 60_000, 86_400_000];
 const load = (path) => require(`../dist/${path}`);
@@ -13,7 +14,9 @@ async function underKeep(startMs, work) {
         toFake: ["setTimeout", "clearTimeout", "Date"],
         loopLimit: 1e7,
     });
-    const stack = Object.assign(new Simulation(load, { train: tpu(), job: setup("train") }), { startMs });
+    const originals = Object.entries(STAND_INS).map(([path, standIns]) => [path, { ...load(path) }, standIns]);
+    for (const [path, , standIns] of originals) Object.assign(load(path), standIns);
+    const stack = Object.assign(new Simulation(load, { train: tpu(), job: job("job", "train") }), { startMs });
     async function night() {
         await stack.pulumi({ command: "up" });
         const keep = stack.keep();
@@ -24,6 +27,7 @@ async function underKeep(startMs, work) {
         return (await Promise.all([night(), clock.runAllAsync()]))[0];
     } finally {
         clock.uninstall();
+        for (const [path, original] of originals) Object.assign(load(path), original);
     }
 }
 
@@ -59,7 +63,7 @@ const lockedShare = (heal) =>
         stack.emulator.configure({ timings: { queuedMs: DAY - 10 * MINUTE } });
         stack.emulator.preempt("train");
         await Promise.all([heal(stack, keep), sleep(DAY)]);
-        return stack.runs.length === 2 ? (100 * (stack.lockedMs - before)) / (Date.now() - startMs) : Infinity;
+        return stack.workers.starts.length === 2 ? (100 * (stack.lockedMs - before)) / (Date.now() - startMs) : Infinity;
     });
 
 async function keepLock() {

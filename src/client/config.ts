@@ -8,10 +8,9 @@ export interface Config {
     deleteUntracked: boolean;
     /** Once this file exists, waits end. */
     stopFile?: string;
-    /** `pulumi-tpu keep` has started this run. It watches a queued request itself, without the stack's lock. */
-    underKeep: boolean;
-    /** Where `keep` reads the kind of each step's failure, as lines of `{ urn, kind }`. */
-    reportFile?: string;
+    /** Set if `pulumi-tpu keep` has started this run of Pulumi. `schema/keep.ts` says what both mean. */
+    keepRun?: string;
+    keepSocket?: string;
     defaults: { project?: string; zone?: string };
     /** Holds secrets, so a configuration is never logged or stored. */
     credentials: { accessToken?: string; key?: string; impersonate?: string; billingProject?: string };
@@ -34,8 +33,8 @@ export function readConfig(env: NodeJS.ProcessEnv = process.env): Config {
         inCi: Boolean(env.CI),
         deleteUntracked: first("PULUMI_TPU_DELETE_UNTRACKED")?.toLowerCase() === "true",
         stopFile: env.PULUMI_TPU_STOP_FILE || undefined,
-        underKeep: Boolean(env.PULUMI_TPU_KEEP),
-        reportFile: env.PULUMI_TPU_REPORT_FILE || undefined,
+        keepRun: env.PULUMI_TPU_KEEP || undefined,
+        keepSocket: env.PULUMI_TPU_KEEP_SOCKET || undefined,
         defaults: {
             project: first("GOOGLE_PROJECT", "GOOGLE_CLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT"),
             zone: first("GOOGLE_ZONE", "CLOUDSDK_COMPUTE_ZONE"),

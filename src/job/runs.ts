@@ -26,6 +26,8 @@ export interface Run {
     /** The archive to unpack first. Without its `path`, the workers must have it already. */
     archive?: { name: string; path?: string };
     detach?: boolean;
+    /** A start does not wait for the end of a script that is not detached either. */
+    isLeftRunning?: boolean;
     limits?: { stopGraceSeconds?: number; outputFileBytes?: number; bootSeconds?: number };
 }
 
@@ -75,7 +77,7 @@ export async function askWorker(
                 await onReply?.(word, text, line);
                 if (word === "booting" || word === "started") session.resetPatience();
                 // A connection that only waits makes room for others, so scripts that wait for each other all start.
-                if (word === "started" && !variables.detach)
+                if (word === "started" && !variables.is_left_running)
                     turnCheck = setInterval(() => (hasMadeRoom ||= line.isOver()) && line.hangUp(), TURN_CHECK_MS);
                 if (word === "report") answer = parseReport(text);
                 if (word === "refused") answer = { state: "refused", reason: text.trim() };
@@ -153,13 +155,14 @@ export function startOnWorkers(
 ): Promise<Answer[]> {
     return fanOut(workers, async (session) => {
         const { target } = session;
+        const isLeftRunning = run.detach || run.isLeftRunning;
         let hasStarted = false;
         const onProgress: Progress = (event) => {
             hasStarted ||= event === "started";
             options.onProgress?.(event, target);
         };
         function nextRequest(): Request {
-            if (hasStarted && !run.detach)
+            if (hasStarted && !isLeftRunning)
                 return { action: "await", variables: attemptVariables(run, attempt, target) };
             const prepare = prepareRequest(run, attempt, target, onProgress);
             const env = { ...run.env(target), PULUMI_TPU_ATTEMPT: attemptName(attempt) };
@@ -169,6 +172,7 @@ export function startOnWorkers(
                 prelude: SCRIPT_PRELUDE,
                 variables: Object.entries(env).map(([name, value]) => `${name}=${value}`),
                 detach: run.detach,
+                is_left_running: isLeftRunning,
                 output_bytes: run.limits?.outputFileBytes ?? OUTPUT_FILE_BYTES,
             };
             return { ...prepare, action: "start", variables };

@@ -4,7 +4,6 @@ import { TpuApi } from "../client/api";
 import type { Transport } from "../client/calls";
 import type { Config } from "../client/config";
 import type { Identity } from "../client/credentials";
-import type { FailureKind } from "../client/failure";
 import type { ProgramFacts } from "../schema/contract";
 import type { Props } from "../schema/props";
 import { isKnown } from "../schema/json";
@@ -24,8 +23,6 @@ export interface Host {
     connect(identity: Identity): Transport;
     /** `"status"` shows on the resource's row, until the next one. */
     log(urn: string, level: "status" | "info" | "warning", text: string): void;
-    /** Tells `keep` the kind of a step's failure, which the engine would only pass on as text. */
-    report?(urn: string, kind: FailureKind): void;
     /** Ends when all that was logged has been delivered. */
     flush(): Promise<void>;
     /** The stack's state as it is now, or undefined if it cannot be read. */

@@ -3,13 +3,24 @@
  * It is not for use in programs.
  */
 import once from "lodash/once";
-import { createProviders } from "./pulumi/dynamic";
-import { engineHost } from "./pulumi/engineHost";
-import { engineAddress } from "./pulumi/sdk";
+import { readConfig } from "../client/config";
+import type { Kind } from "../schema/resourceTypes";
+import { lendingProvider } from "./pulumi/lending";
 import type { Provider } from "./pulumi/step";
 
-const providers = once(() => createProviders(engineHost(engineAddress())));
+/* eslint-disable @typescript-eslint/no-require-imports -- A heal waits for each refresh, which needs none of these. */
+const providers = once(() => {
+    const { createProviders } = require("./pulumi/dynamic") as typeof import("./pulumi/dynamic");
+    const { engineHost } = require("./pulumi/engineHost") as typeof import("./pulumi/engineHost");
+    const { engineAddress } = require("./pulumi/sdk") as typeof import("./pulumi/sdk");
+    return createProviders(engineHost(engineAddress()));
+});
 
-export const queuedResource = (): Provider => providers().queuedResource;
-export const claim = (): Provider => providers().claim;
-export const command = (): Provider => providers().command;
+function providerOf(kind: Kind): Provider {
+    const { keepSocket } = readConfig();
+    return keepSocket ? lendingProvider(kind, keepSocket) : providers()[kind];
+}
+
+export const queuedResource = (): Provider => providerOf("queuedResource");
+export const claim = (): Provider => providerOf("claim");
+export const command = (): Provider => providerOf("command");

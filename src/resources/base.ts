@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { TYPES } from "../schema/resourceTypes";
 import { typeIn } from "../schema/urns";
 import type { Adapter, Kind } from "../schema/resourceTypes";
+import { showEarlierOutputs } from "./earlierOutputs";
 
 let adapter: Adapter = "dynamic";
 
@@ -33,6 +34,7 @@ export abstract class TpuResource extends pulumi.CustomResource implements pulum
         // It names the package, not a path, so that the installed version runs wherever the project has moved to.
         const __provider = `exports.handler = require("pulumi-tpu/provider").${kind};\n`;
         super(typeOf(kind), name, adapter === "dynamic" ? { ...props, __provider } : props, opts);
+        showEarlierOutputs(this);
     }
 }
 

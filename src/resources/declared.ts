@@ -3,11 +3,11 @@ import type { Props } from "../schema/props";
 import { isObject } from "../schema/json";
 import { whenKnown } from "./inputs";
 
-/** The keys, at any depth, that say how many workers a TPU has, and whether it is replaced when it ends. */
+/** The keys, at any depth, that say how many workers a TPU has, and what it means that it has no request. */
 const KEYS = [
     ...["tpu", "nodeSpec", "zones", "zone", "fallbacks", "node", "multiNodeParams", "multisliceParams", "nodeCount"],
     ...["acceleratorType", "acceleratorConfig", "type", "topology"],
-    ...["onEnded", "runDuration", "maxRunDuration", "terminationTime", "seconds"],
+    ...["onQuota", "onEnded", "runDuration", "maxRunDuration", "terminationTime", "seconds"],
 ];
 
 export const pruned = (input: unknown): unknown =>

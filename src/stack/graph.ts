@@ -25,6 +25,12 @@ export interface Resource {
     /** It has been deleted, and its replacement is still to be created. */
     pendingReplacement?: boolean;
     initErrors?: string[];
+    /** False for a component. */
+    custom?: boolean;
+    /** When Pulumi last created or changed it. */
+    modified?: string;
+    resourceHooks?: Record<string, string[]>;
+    replaceWith?: string[];
 }
 
 export const isTpu = ({ type }: { type: string }): boolean => kindOf(type) === "queuedResource";

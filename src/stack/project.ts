@@ -1,8 +1,8 @@
 /** The project's files, found as Pulumi finds them. */
 import { existsSync, readFileSync } from "node:fs";
-import { dirname, extname, join } from "node:path";
+import { dirname, extname, join, resolve } from "node:path";
 import findUp from "find-up";
-import { load } from "js-yaml";
+import { loadAll } from "js-yaml";
 import type { Props } from "../schema/props";
 
 const PROJECT_FILES = ["Pulumi.json", "Pulumi.yaml", "Pulumi.yml"];
@@ -11,10 +11,11 @@ const PROJECT_FILES = ["Pulumi.json", "Pulumi.yaml", "Pulumi.yml"];
 export const findProjectFile = (folder = process.cwd()): string | undefined =>
     findUp.sync(PROJECT_FILES, { cwd: folder });
 
-function readYaml(path: string): Props {
+export function readYaml(path: string): Props {
     if (!existsSync(path)) return {};
     try {
-        return (load(readFileSync(path, "utf8"), { json: true }) ?? {}) as Props;
+        // Pulumi reads the first document, and passes over the rest.
+        return (loadAll(readFileSync(path, "utf8"), undefined, { json: true })[0] ?? {}) as Props;
     } catch (error) {
         // The lines after the first quote the file.
         throw new Error(`Could not read ${path}: ${(error as Error).message.split("\n")[0]}`, { cause: error });
@@ -23,8 +24,9 @@ function readYaml(path: string): Props {
 
 /** The contents of `Pulumi.<stack>.yaml`, which need not exist. */
 export function stackSettings(projectFile: string, stack: string): Props {
-    const { stackConfigDir } = readYaml(projectFile);
-    const folder = join(dirname(projectFile), typeof stackConfigDir === "string" ? stackConfigDir : "");
+    // An older project names the folder under `config`.
+    const { config, stackConfigDir = config } = readYaml(projectFile);
+    const folder = resolve(dirname(projectFile), typeof stackConfigDir === "string" ? stackConfigDir : "");
     return readYaml(join(folder, `Pulumi.${stack.split("/").at(-1)}${extname(projectFile)}`));
 }
 

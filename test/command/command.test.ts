@@ -507,7 +507,7 @@ describe("a TPU with no workers", () => {
 
         writeFileSync(join(world.folder, "a"), "edited");
         world.emulator.grant("tpu");
-        expect(await world.up(args, { underKeep: true })).toBe("update");
+        expect(await world.up(args, { keepRun: "up" })).toBe("update");
         expect(world.read("starts")).toEqual(["sent"]);
 
         await world.newTpu();
@@ -537,25 +537,21 @@ describe("a TPU with no workers", () => {
 test("under keep it runs on the files that up sent, or says that it cannot", async () => {
     const world = await openCommand({ files: { a: "sent" } });
     const args = { run: "cat a >> starts", copy: { a: "a" } };
-    const rerun = async () => (await world.newTpu(), world.up(args, { underKeep: true }));
+    const rerun = async () => (await world.newTpu(), world.up(args, { keepRun: "up" }));
     const clearCache = () => rmSync(join(process.env.XDG_CACHE_HOME, "pulumi-tpu", "archives"), { recursive: true });
-    const isLost = () => status.isArchiveLost(stateOf(world), world.folder);
     await world.up(args);
 
     clearCache();
-    expect(await isLost()).toBe(false);
     await rerun();
     expect(world.read("starts")).toEqual(["sent"]);
 
     rmSync(join(world.folder, "a"));
-    expect(await isLost()).toBe(false);
-    expect(await world.up(args, { underKeep: true })).toBe("same");
+    expect(await world.up(args, { keepRun: "up" })).toBe("same");
     await rerun();
     expect(world.read("starts")).toEqual(["sent"]);
 
     writeFileSync(join(world.folder, "a"), "edited");
     clearCache();
-    expect(await isLost()).toBe(true);
     await expect(rerun()).rejects.toThrow("is not in this machine's cache folder, and the files have changed since");
     await world.up(args);
     expect(world.read("starts")).toEqual(["edited"]);

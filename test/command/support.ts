@@ -38,7 +38,7 @@ export async function openCommand({ type = "v6e-8", slices = 1, files = {}, auto
         workers,
         addresses,
         folder: folderWith(files),
-        reader: { api: new TpuApi(transport, config), config, program: {} },
+        reader: { api: new TpuApi(transport, config), config, program: {}, readResources: async () => world.resources },
         declared: { node, ...size },
         logs: [],
         /** What `pulumi stack export` would list, and the texts that decrypting it would give. */
@@ -62,9 +62,9 @@ export async function openCommand({ type = "v6e-8", slices = 1, files = {}, auto
             await workers.listen(addresses());
         },
 
-        providers: ({ underKeep = false, emulatorHost = undefined, stop = testSignal() } = {}) =>
+        providers: ({ keepRun = undefined, emulatorHost = undefined, stop = testSignal() } = {}) =>
             createProviders({
-                config: { ...config, underKeep, emulatorHost },
+                config: { ...config, keepRun, emulatorHost },
                 stop,
                 connect: () => transport,
                 log: (_, level, text) => world.logs.push({ level, text }),

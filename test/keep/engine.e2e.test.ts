@@ -26,7 +26,7 @@ test("a queued heal leaves the stack to a colleague, and the hook hears of all w
     await project.ok([...UP, "--target", "**::other"]);
     emulator.grant("train");
     await logged(run, '"recovered"');
-    expect(runs().slice(3)).toEqual(["-two", "-one", "other", "one", "two"]);
+    expect(runs().slice(3)).toEqual(["other", "one", "two", "-two", "-one"]);
 
     touch("done");
     const { code, stdout, output } = await run.done;
@@ -37,9 +37,9 @@ test("a queued heal leaves the stack to a colleague, and the hook hears of all w
         .split("\n")
         .map((line) => JSON.parse(line));
     expect(events.map(({ event }) => event).join(" ")).toMatch(
-        /^started started lost .*retrying .*recovered destroyed ended$/,
+        /^started started started lost .*retrying .*recovered destroyed ended$/,
     );
-    expect(events[2]).toEqual({ time: expect.any(String), event: "lost", tpu: "train", message: expect.any(String) });
+    expect(events[3]).toEqual({ time: expect.any(String), event: "lost", tpu: "train", message: expect.any(String) });
     expect(output).toContain("no luck with [secret]");
     expect(output).not.toContain("hunter2");
     expect(project.resources().flatMap(({ type, id }) => (type.includes("dynamic") ? id : []))).toEqual(["other"]);
@@ -53,7 +53,7 @@ test("a signal to the process group ends a heal cleanly, and the next `keep` run
     emulator.preempt("train");
     const first = keep();
     await until(() => existsSync(path("began-one")), first);
-    process.kill(-first.pid, "SIGHUP");
+    process.kill(-first.pid, "SIGTERM");
     await logged(first, "Ending");
     // Nothing shows that the engine has taken the interrupt.
     await sleep(1500);
@@ -65,7 +65,7 @@ test("a signal to the process group ends a heal cleanly, and the next `keep` run
     expect(runs().slice(2)).toEqual(["one", "two"]);
 });
 
-test("a lock that a killed Pulumi leaves is removed, and one Ctrl-C that arrives twice still destroys", async () => {
+test("a lock that a killed Pulumi leaves is removed, a hang-up ends nothing, and a Ctrl-C destroys nothing", async () => {
     const { emulator, program, keep, states, isLocked } = await openForKeep();
     await program(tpuNamed("train")).ok(UP);
     emulator.configure({ autoGrant: false });
@@ -75,15 +75,17 @@ test("a lock that a killed Pulumi leaves is removed, and one Ctrl-C that arrives
     await until(() => emulator.calls().some(({ method }) => method === "DeleteQueuedResource"), run);
     // As systemd does by default, which signals every process of a service.
     const children = execFileSync("ps", ["-A", "-o", "pid=,ppid=,args="], { encoding: "utf8" });
-    process.kill(Number(new RegExp(`(\\d+) +${run.pid} .*pulumi up`).exec(children)[1]), "SIGKILL");
-    await logged(run, "was killed");
+    process.kill(Number(new RegExp(`(\\d+) +${run.pid} .*pulumi refresh`).exec(children)[1]), "SIGKILL");
     release();
+    await logged(run, "was killed");
+    process.kill(run.pid, "SIGHUP");
     await until(() => states()[0] === "WAITING_FOR_RESOURCES" && !isLocked(), run);
 
     process.kill(run.pid, "SIGINT");
     await logged(run, "Ending");
     process.kill(run.pid, "SIGINT");
-    expect([(await run.done).code, states(), isLocked()]).toEqual([0, [], false]);
+    expect([(await run.done).code, states(), isLocked()]).toEqual([0, ["WAITING_FOR_RESOURCES"], false]);
+    expect(run.output).toMatch(/Ended, as SIGINT was received. In the queue, and billed once granted: train/);
 });
 
 test("the grant of a request that nothing waited for is recorded, and runs the dependent", async () => {
@@ -97,7 +99,7 @@ test("the grant of a request that nothing waited for is recorded, and runs the d
     expect([runs(), project.outputs().workers.length]).toEqual([["one", "one"], 1]);
 });
 
-test("bad input is refused, an edit is named at the start, and a SIGTERM to npx ends `keep`", async () => {
+test("bad input is refused, what needs the program is named at the start, and a SIGTERM to npx ends `keep`", async () => {
     const { project, program, keep, start, states, path, touch } = await openForKeep();
     const source = (script) => `${tpuNamed("train")} setup("one", train.createTime, { script: "${script}" });`;
     await program(`${source("old")} exports.workers = train.workers;`).ok(UP);
@@ -116,7 +118,7 @@ test("bad input is refused, an edit is named at the start, and a SIGTERM to npx 
     // As npx starts it. The `exit` keeps any shell between the two, as dash always stays.
     const script = `"${process.execPath}" "${CLI}" keep; exit`;
     const run = start("/bin/sh", ["-c", script], { npm_lifecycle_script: "pulumi-tpu" });
-    await logged(run, "one has been edited: script.");
+    await logged(run, "A heal needs the program for one");
     process.kill(run.pid, "SIGTERM");
     expect((await run.done).output).toContain("[ended]");
     expect(project.stateText()).toBe(before);
@@ -148,7 +150,8 @@ test("a new configuration value and a token that ESC mints anew are no edit, and
     const script = `#!/bin/sh
         case $1 in
             env) echo '${JSON.stringify(opened)}'; exit;;
-            up | preview | destroy) set -- "$@" --config-file "${project.home}/plain.yaml";;
+            config) [ "$2" = set ] || set -- "$@" --config-file "${project.home}/plain.yaml";;
+            up | preview | refresh | destroy) set -- "$@" --config-file "${project.home}/plain.yaml";;
         esac
         TPU_EMULATOR_HOST=${emulator.host} exec "${real}" "$@"`;
     writeFileSync(join(bin, "pulumi"), script, { mode: 0o755 });

@@ -109,13 +109,12 @@ test.each(ADAPTERS)(
         expect([logs, shell]).toEqual(["nodeId is [secret]\n", `${SECRET} copied\n`]);
 
         const keep = startCli(project, "keep", "--json");
-        await until(() => keep.output.includes('"started"'), keep);
+        await until(() => keep.output.includes("is ACTIVE"), keep);
         emulator.configure({ autoGrant: false });
         workers.preempt(address());
         emulator.preempt(emulator.queuedResources()[0].name);
-        // The heal's `up` ends while the request is queued, and a later one starts the job.
-        const isParked = () => project.tpus()[0]?.state === "WAITING_FOR_RESOURCES" && keep.output.includes('"queued"');
-        await until(isParked, keep);
+        const isQueued = () => project.tpus()[0]?.state === "WAITING_FOR_RESOURCES" && keep.output.includes('"queued"');
+        await until(isQueued, keep);
         emulator.grant(emulator.queuedResources()[0].name);
         await until(() => keep.output.includes('"recovered"'), keep);
         process.kill(keep.pid, "SIGTERM");
@@ -125,6 +124,7 @@ test.each(ADAPTERS)(
             .map((line) => JSON.parse(line).event);
         // Whether "unhealthy" is among them depends on when a look falls.
         expect(events.filter((event) => event !== "unhealthy")).toEqual([
+            "started",
             "started",
             "lost",
             "queued",

@@ -1,6 +1,4 @@
 import { errors } from "../../src/emulator/errors";
-import { nextFallbackMs } from "../../src/provider/request/plan/queueTimes";
-import { openState } from "../../src/provider/request/state/state";
 import { UNKNOWN } from "../../src/schema/props";
 import { HOUR, LOCATION, MINUTE, NODE, SECOND, Stack, tpu, useFakeClock } from "../support/simulation";
 
@@ -99,17 +97,15 @@ test.each([
     ]);
 });
 
-test("a race that was left in the queue says when to resume it, and goes on to a fallback if it fails meanwhile", async () => {
+test("a race that was left in the queue goes on to a fallback if it fails meanwhile", async () => {
     const stack = queue();
     const kept = program({ onTimeout: "keep" }, limit("1m"));
-    const { startMs } = await stack.up(kept);
-    expect(nextFallbackMs(openState(stack.outputs())) - startMs).toBe(30 * MINUTE);
+    await stack.up(kept);
     stack.emulator.fail("q");
 
     const run = await stack.up(kept);
 
     expect([run.steps.train, ids(stack).sort()]).toEqual(["update", ["q", "q-f1"]]);
-    expect(nextFallbackMs(openState(stack.outputs())) - startMs).toBe(4 * HOUR);
 });
 
 test("a fallback joins though the delete of the choice that failed meets an outage", async () => {

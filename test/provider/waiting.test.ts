@@ -286,13 +286,3 @@ describe("polling", () => {
         ]);
     });
 });
-
-test("under keep, a wait in the queue ends within seconds and keeps its place, whatever onTimeout says", async () => {
-    const stack = queue();
-    process.env.PULUMI_TPU_KEEP = "true";
-
-    const run = await stack.up(q({ onTimeout: "cancel" })).finally(() => delete process.env.PULUMI_TPU_KEEP);
-
-    expect([run.ok, run.tookMs < 20 * SECOND, stack.outputs().state]).toEqual([false, true, "WAITING_FOR_RESOURCES"]);
-    expect(stack.states()).toEqual(["WAITING_FOR_RESOURCES"]);
-});

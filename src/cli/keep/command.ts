@@ -4,7 +4,7 @@ import type { KeepOptions } from "./run";
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export const keepCommand = new Command("keep")
-    .description("Replace the stack's TPUs as they die, and rerun what depends on them.")
+    .description("Heal the stack's TPUs and jobs, as they were last applied.")
     .option("-s, --stack <name>", "The stack, if not the selected one.")
     .option("--only <name>", "Keep, and destroy, only this TPU. Repeat the flag for several.", repeated)
     .option("--for <duration>", "End after this long, such as 7d or 1h30m.")
@@ -14,7 +14,11 @@ export const keepCommand = new Command("keep")
     )
     .option("--until-done", "End a TPU's work once its detached commands have ended.")
     .option("--destroy", "At any of those ends, destroy only the TPUs and their dependents.")
-    .option("--replace-unhealthy <duration>", "Replace a TPU that has been unusable for this long.")
+    .option("--hold-failed <duration>", "How long --destroy spares a TPU whose work has failed. Default: two minutes.")
+    .option(
+        "--replace-unhealthy <duration>",
+        "Replace a TPU that has been unusable for this long, or never. Default: 3h, if its workers are silent.",
+    )
     .option("--json", "Log each event as a line of JSON: { time, event, tpu?, message }.")
     .option("--on-event <command>", "Run this shell command for each event, with that JSON as its input.")
     .action(async (options: KeepOptions) => {

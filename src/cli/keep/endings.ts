@@ -48,7 +48,10 @@ export function onSignal(handle: (name: string) => void): void {
         if (Date.now() - lastMs >= ECHO_MS) handle(name);
         lastMs = Date.now();
     }
-    for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => receive(name));
+    for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => receive(name));
+    // Node undoes what `nohup` has set, and a night's run must outlive its terminal.
+    let hasHungUp = false;
+    process.on("SIGHUP", () => (hasHungUp = true));
 
     // npm passes a signal to the shell that it has started, and dash dies of it without passing it on.
     if (!/^\W?pulumi-tpu\b(?!.*&\s*$)/.test(process.env.npm_lifecycle_script ?? "")) return;
@@ -56,6 +59,6 @@ export function onSignal(handle: (name: string) => void): void {
     const timer = setInterval(() => {
         if (process.ppid === parent) return;
         clearInterval(timer);
-        if (lastMs === -Infinity) receive("a signal to npm");
+        if (lastMs === -Infinity && !hasHungUp) receive("a signal to npm");
     }, PARENT_CHECK_MS).unref();
 }

@@ -1,5 +1,6 @@
 /** Writes events to the log, and hands them to `--on-event`. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { printableLine } from "../../system/printable";
 import { runShell } from "./shell";
 import type { EventName } from "./world";
 
@@ -18,9 +19,11 @@ export class Log {
     }
 
     private clean(text: string): string {
-        return this.mask(text)
-            .trim()
-            .replace(/\s*[\r\n]\s*/g, " ");
+        return printableLine(
+            this.mask(text)
+                .trim()
+                .replace(/\s*[\r\n]\s*/g, " "),
+        );
     }
 
     emit(event: EventName, text: string, tpu?: string): void {

@@ -1,15 +1,21 @@
 /** Connects `keep` to the process: its options, signals and log. */
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readConfig } from "../../client/config";
 import { endpointFor } from "../../client/endpoint";
-import { durationFault, durationMs } from "../../schema/values";
-import { connect } from "./connect";
+import { durationMs } from "../../schema/values";
+import { openStack, type Stack } from "../../stack";
+import { BackendOutage } from "../../stack/pulumi";
 import { awaitCommand, awaitTime, onSignal } from "./endings";
 import { Keeper } from "./keeper";
 import { Log } from "./log";
+import { realWorld } from "./realWorld";
+import { backOffMs } from "./retries";
 import { CANNOT_RUN, checkCommand } from "./shell";
 import type { World } from "./world";
 
+/** `keep` itself has failed. A service should restart it then, and not after a job that has failed. */
+const CRASH_CODE = 70;
 /** A shell that cannot find a command says so at once. The start waits no longer for a command that it has found. */
 const FIRST_UNTIL_MS = 3000;
 
@@ -21,13 +27,32 @@ export interface KeepOptions {
     untilDone?: boolean;
     destroy?: boolean;
     replaceUnhealthy?: string;
+    holdFailed?: string;
     json?: boolean;
     onEvent?: string;
 }
 
 function durationOf(flag: string, text?: string): number | undefined {
     if (text === undefined || durationMs(text) !== undefined) return durationMs(text);
-    throw new Error(`${flag} ${durationFault(text).replace(/ or \{.*/, ".")}`);
+    if (/^\d+(\.\d+)?$/.test(text))
+        throw new Error(`${flag} ${text} has no unit. Write "${text}s" for seconds, or "${text}h" for hours.`);
+    throw new Error(`${flag} is not a duration. Write it as "14400s", "4h" or "1d2h30m".`);
+}
+
+/** A service may start before the network is up. Gives undefined if `stop` aborts first. */
+async function openPatiently(name: string | undefined, log: Log, stop: AbortSignal): Promise<Stack | undefined> {
+    for (let failures = 1; !stop.aborted; failures++) {
+        try {
+            return await openStack(name);
+        } catch (error) {
+            if (!(error instanceof BackendOutage)) throw error;
+            log.emit("retrying", `Could not read the stack's state. ${error.message}`);
+            await sleep(backOffMs(failures) * readConfig().pollScale, undefined, { signal: stop }).catch(
+                () => undefined,
+            );
+        }
+    }
+    return undefined;
 }
 
 /** Starts to run the `--until` command. Throws if its first run shows that it is mistyped. */
@@ -51,14 +76,15 @@ async function startUntil(world: World, command: string, over: AbortController, 
 export async function runKeep(options: KeepOptions): Promise<number> {
     const startMs = Date.now();
     const forMs = durationOf("--for", options.for);
-    const replaceUnhealthyMs = durationOf("--replace-unhealthy", options.replaceUnhealthy);
+    const isNever = options.replaceUnhealthy?.trim().toLowerCase() === "never";
+    const replaceUnhealthyMs = isNever ? Infinity : durationOf("--replace-unhealthy", options.replaceUnhealthy);
+    const holdFailedMs = durationOf("--hold-failed", options.holdFailed);
     if (options.until !== undefined) await checkCommand("--until", options.until);
     if (options.onEvent !== undefined) await checkCommand("--on-event", options.onEvent);
     // Each throws for a malformed variable.
     endpointFor({}, readConfig());
 
     const log = new Log(options);
-    const { world, state } = await connect(options.stack, log);
     const [finish, interrupt, callOff] = [new AbortController(), new AbortController(), new AbortController()];
     const over = new AbortController();
     function end(ending: AbortController, reason: string): void {
@@ -76,19 +102,29 @@ export async function runKeep(options: KeepOptions): Promise<number> {
 
     const hasEnd = forMs !== undefined || options.until !== undefined;
     const endings = { finish: finish.signal, interrupt: interrupt.signal, callOff: callOff.signal };
-    const keeper = new Keeper(world, state, { ...options, hasEnd, replaceUnhealthyMs }, endings);
     try {
+        const stack = await openPatiently(options.stack, log, over.signal);
+        if (!stack) return 1;
+        const world = await realWorld(stack, log, callOff.signal);
+        const keeper = new Keeper(
+            world,
+            stack.state,
+            { ...options, hasEnd, replaceUnhealthyMs, holdFailedMs },
+            endings,
+        );
         await keeper.open();
         if (options.until)
             await startUntil(world, options.until, over, () => end(finish, "the --until command succeeded"));
         if (forMs !== undefined)
             void awaitTime(startMs + forMs, over.signal).then(() => end(finish, `--for ${options.for} has run out`));
-        return await keeper.run().catch((error: Error) => {
+        // Such an error may also come from a callback, outside any loop.
+        const crashed = once(process, "uncaughtException").then(([error]) => Promise.reject(error as Error));
+        return await Promise.race([keeper.run(), crashed]).catch((error: Error) => {
             log.emit(
                 "gave-up",
                 `\`keep\` itself has failed, and TPUs may still be billed. Run \`pulumi-tpu status\` to see them. ${error.stack}`,
             );
-            return 1;
+            return CRASH_CODE;
         });
     } catch (error) {
         throw new Error(log.mask((error as Error).message), { cause: error });

@@ -1,44 +1,29 @@
-/** All that `keep` touches outside itself. */
-import type { FailureKind } from "../../client/failure";
-import type { TpuReport } from "../../provider/request/report/inspect";
+/** All that `keep` touches outside itself, but for the workers. */
+import type { Context } from "../../provider/context";
+import type { Write } from "../../schema/keep";
+import type { Mask } from "../../schema/masking";
 import type { Props } from "../../schema/props";
-import type { Resource as Stored } from "../../stack/graph";
-
-export interface Resource extends Stored {
-    /** When Pulumi last created or changed it. */
-    modified?: string;
-    resourceHooks?: Record<string, string[]>;
-    replaceWith?: string[];
-}
+import type { Resource } from "../../stack/graph";
 
 export interface Snapshot {
+    /** With secrets in plain text. */
     resources: Resource[];
     /** The steps that are under way, or were when their run was killed. */
-    pending: { resource: { urn: string } }[];
+    pending: { type: string; resource: { urn: string } }[];
 }
 
 /** A step of Pulumi's. Its secrets are hidden. */
-export interface Step {
+export interface EngineStep {
     /** Such as `"same"`, `"update"` or `"create-replacement"`. */
     op: string;
     urn: string;
     type: string;
-    old?: { inputs?: Props } | null;
-    new?: { inputs?: Props; custom?: boolean } | null;
+    old?: { inputs?: Props; outputs?: Props } | null;
+    new?: { inputs?: Props; outputs?: Props } | null;
 }
 
-/** How a run is ended early, from the gentlest way to the hardest. */
-export interface Brakes {
-    /** Ends this library's waits. Requests keep their place, and other resources' steps go on. */
-    makeWay: AbortSignal;
-    /** As one Ctrl-C, too: Pulumi starts no further step. */
-    cancel: AbortSignal;
-    /** As a second Ctrl-C: Pulumi leaves the steps that are running. */
-    force: AbortSignal;
-}
-
-export interface Run extends Brakes {
-    command: "preview" | "up" | "refresh" | "destroy";
+export interface EngineRun {
+    command: "preview" | "up" | "destroy";
     /** Never empty: with no target, Pulumi would take the whole stack. */
     targets: string[];
     withDependents?: boolean;
@@ -46,38 +31,31 @@ export interface Run extends Brakes {
     runProgram?: boolean;
     /** Lets a claim delete a request of its own that the state lacks. */
     deleteUntracked?: boolean;
-    onStep?: (step: Step, moment: "started" | "done" | "failed") => void;
+    /** For a preview: outputs by URN, which the program is given in place of the state's. */
+    earlierOutputs?: Record<string, Props>;
+    /** As one Ctrl-C: Pulumi starts no further step. */
+    cancel: AbortSignal;
+    /** As a second Ctrl-C: Pulumi leaves the steps that are running. */
+    force: AbortSignal;
 }
 
-export interface RunError {
-    urn?: string;
-    /** The provider reports it for its own resources. Nothing is known of any other error. */
-    kind?: FailureKind | "locked";
-    message: string;
-}
+/** Someone else holds the stack's lock. */
+export class LockedError extends Error {}
 
-export interface RunResult {
-    steps: Step[];
-    /** Empty if the command succeeded. */
-    errors: RunError[];
-}
-
-export interface Stack {
-    /** The engine's version, such as 3125 for 3.125. */
-    engine: number;
-    /** With secrets in plain text. It takes no lock. */
+export interface Engine {
+    /** Such as 3125 for 3.125. */
+    version: number;
+    /** It takes no lock. */
     read(): Promise<Snapshot>;
-    run(run: Run): Promise<RunResult>;
-    /** Changes the state's resources. Their secrets stay encrypted. */
-    edit(change: (resources: Resource[]) => Resource[]): Promise<RunError[]>;
-    /** For each time: whether an `up` that succeeded was running then. False if the history does not say. */
-    succeededAt(timesMs: number[]): Promise<boolean[]>;
-}
-
-/** A detached Command's last run, on all of its workers together. `"lost"` is a run that a reboot has ended. */
-export interface JobReport {
-    state: "running" | "succeeded" | "failed" | "lost" | "unknown";
-    text: string;
+    /**
+     * Holds the stack's lock while `work` runs, and then stores what it gives, by URN. `work`'s signal aborts if the lock is
+     * lost. It rejects if nothing was stored.
+     */
+    lendLock(targets: Resource[], work: (lockLost: AbortSignal) => Promise<Map<string, Write>>): Promise<void>;
+    /** Gives each resource's last step. It rejects if the run fails. */
+    run(run: EngineRun): Promise<EngineStep[]>;
+    /** When the user's last `up` started, if it failed. */
+    failedUpTime(): Promise<string | undefined>;
 }
 
 export type EventName =
@@ -88,17 +66,23 @@ export type EventName =
     | "unhealthy"
     | "maintenance"
     | "retrying"
+    | "failed"
+    | "restarted"
     | "gave-up"
     | "done"
     | "destroyed"
     | "ended";
 
 export interface World {
-    stack: Stack;
-    /** Rejects with a `Failure` if Google cannot be read. */
-    inspect(outputs: Props, fresh?: boolean): Promise<TpuReport>;
-    inspectJob(command: Resource): Promise<JobReport>;
-    isArchiveLost(command: Resource): Promise<boolean>;
+    engine: Engine;
+    /** For the provider's steps on the resource with these outputs. */
+    contextFor(outputs: Props): Context;
+    /** Opens the stack's environments anew, as the tokens in them expire. */
+    renewLogin(): Promise<void>;
+    /** Hides the stack's secrets. */
+    mask: Mask;
+    /** The folder that has `Pulumi.yaml`. */
+    projectFolder: string;
     /** Goes to the log and to the hook. */
     emit(event: EventName, message: string, tpu?: string): void;
     /** Goes to the log alone. */

@@ -72,7 +72,12 @@ export async function readStack(stackName: string | undefined): Promise<StackIte
     ): ReturnType<StackCommand["tpuNow"]> {
         checkStamp(outputs, config);
         const program = programOf(outputs);
-        const reader = { api: apiFor(program.identity ?? {}), config, program };
+        const reader = {
+            api: apiFor(program.identity ?? {}),
+            config,
+            program,
+            readResources: () => Promise.resolve(resources),
+        };
         const seen = await observeTpu(reader, tpu);
         return { seen, workers: sshTargetsOf(reader, seen, args, runAs) };
     }

@@ -3,7 +3,7 @@ import once from "lodash/once";
 import { recordIn } from "../../job/answer";
 import type { Judgement, Verdict, WorkerStanding } from "../../job/verdict";
 import { sentenceOf } from "../../job/words";
-import { openCommand, type CommandState } from "../../provider/command/state";
+import { finalVerdictOf, openCommand, type CommandState } from "../../provider/command/state";
 import { hasRunOn, judgeLastRun } from "../../provider/command/status";
 import type { Google } from "../../provider/request/report/inspect";
 import { nameIn } from "../../schema/urns";
@@ -63,7 +63,7 @@ export async function commandsOf(
         const stored = storedIn(resource);
         if (row.state === "UNREADABLE" || row.state === "TAKEN") return { state: "unknown", workers: [] };
         const hasEnded = row.nodes.length === 0 && !row.waitingSince && stored.__run?.tpu.name === row.name;
-        if (hasEnded) return { state: "lost", workers: [] };
+        if (hasEnded) return { state: finalVerdictOf(stored)?.verdict ?? "lost", workers: [] };
         if (!hasRunOn(stored, row)) {
             const note =
                 row.nodes.length > 0 ? "The command has not run on these nodes. `pulumi up` starts it." : undefined;
@@ -71,7 +71,12 @@ export async function commandsOf(
         }
         const { resources, mask } = stack.state.encrypted && lacksSecrets(resource) ? await decrypt() : stack.state;
         const program = stored.__program ?? {};
-        const reader = { api: apiFor(stored.__program?.identity ?? {}), config, program };
+        const reader = {
+            api: apiFor(stored.__program?.identity ?? {}),
+            config,
+            program,
+            readResources: () => Promise.resolve(resources),
+        };
         const command = storedIn(find(resources, resource.urn) ?? resource);
         // `status` cannot see the lock, and a run that we have stopped is best called just that.
         const report = reportOf(await judgeLastRun(reader, command, { limitMs: ANSWER_LIMIT_MS, isStackLocked: true }));

@@ -69,7 +69,7 @@ lock_record
 holds_attempt || start_attempt
 exec 9>&-
 reply started
-[[ $detach ]] || await_end`;
+[[ $is_left_running ]] || await_end`;
 
 /** The script is read from a pipe, so that it shows in no command line. */
 const EXEC = `
@@ -92,6 +92,7 @@ const ACTIONS = {
     sendPath: reporting(SEND_PATH),
     listFiles: reporting(LIST_FILES),
     sendFiles: reporting(SEND_FILES),
+    sendArchive: reporting('cat "$folder/archive.$archive" 2>/dev/null'),
     exec: EXEC,
 };
 

@@ -79,11 +79,14 @@ export function toolFaults({ ssh }: Props): string[] {
 /** `olds` are the inputs in the state, and are empty for a new Command. */
 export async function checkCommand(context: CommandContext, olds: Props, news: Props): Promise<string[]> {
     const [args, before] = [argumentsOf(news), argumentsOf(olds)];
+    // With `--continue-on-error`, the program goes on with a TPU that has no outputs.
+    if (isObject(args.tpu) && args.tpu.name === undefined)
+        return ["tpu: its own step has failed, so the command is not run."];
     const shapeFaults = faultsOf(commandSchema, args);
     const isWellFormed = (key: string): boolean => !shapeFaults.some(({ path }) => path[0] === key);
     const isChanged = (key: string): boolean => !isDeepStrictEqual(args[key], before[key]);
     const { run, copy, fetch, ssh, maxRestarts, detach } = args;
-    const isPinned = context.config.underKeep && !isEmpty(olds.copy);
+    const isPinned = context.config.keepRun && !isEmpty(olds.copy);
     const badSyntax = typeof run === "string" && isWellFormed("run") && syntaxFault(run);
 
     const faults: Fault[] = [

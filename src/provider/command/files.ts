@@ -39,7 +39,7 @@ export const saveArchive = (contents: Contents): Promise<string> =>
 
 /** People go on editing their code while a job runs, and `keep` must not start the job on half an edit. */
 const pinnedFiles = ({ config }: Context, old: CommandState | undefined): SentFiles | undefined =>
-    config.underKeep ? old?.__files : undefined;
+    config.keepRun ? old?.__files : undefined;
 
 export async function wantedHash(context: Context, old: CommandState, copy?: Copy): Promise<string | undefined> {
     return copy && (pinnedFiles(context, old) ?? (await contentsOf(copy, programFolder(context)))).hash;

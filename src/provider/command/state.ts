@@ -3,6 +3,7 @@ import { createHash, randomUUID, scryptSync } from "node:crypto";
 import pick from "lodash/pick";
 import { z } from "zod";
 import type { Identity } from "../../client/credentials";
+import { END_VERDICTS } from "../../job/verdict";
 import { commandSchema, commandStates, sshSchema } from "../../schema/command";
 import type { CommandValues } from "../../schema/command";
 import type { Props } from "../../schema/props";
@@ -30,6 +31,14 @@ const filesSchema = z.object({
     folder: z.string(),
 });
 
+const finalSchema = z.object({
+    runId: z.string(),
+    verdict: z.enum(END_VERDICTS),
+    endedMs: z.number(),
+    /** How each worker ended, with none of the output. */
+    text: z.string(),
+});
+
 /** It is read leniently, so that `destroy` works on whatever another release wrote. */
 const storedSchema = z.object({
     state: commandStates.catch("failed"),
@@ -51,6 +60,8 @@ const storedSchema = z.object({
         .catch(undefined),
     /** The last run that may have started. */
     __run: runSchema.optional().catch(undefined),
+    /** Written by `keep`, once the TPU has outlived the run's end. */
+    __final: finalSchema.optional().catch(undefined),
     __files: filesSchema.optional().catch(undefined),
     /** The arguments for which a partial state had no room. */
     __omitted: z.array(z.string()).optional().catch(undefined),
@@ -67,6 +78,10 @@ export function openCommand(outputs: Props, inputs: Props = {}): CommandState {
     const given = pick(inputs, __omitted);
     return storedSchema.parse({ ...state, ...given, __omitted: __omitted.filter((key) => !(key in given)) });
 }
+
+/** A final verdict counts only for the run that it is about. */
+export const finalVerdictOf = ({ __final, __run }: CommandState): CommandState["__final"] =>
+    __final?.runId === __run?.id ? __final : undefined;
 
 export const saveCommand = (state: CommandState): Props => plain({ ...state, runId: state.__run?.id ?? "" });
 

@@ -1,11 +1,8 @@
 /** What the command line can learn of a Command from the stack's state, with its secrets revealed. */
-import { resolve } from "node:path";
 import { reportsOfWorkers } from "../../job/runs";
 import { judge, type Evidence, type Judgement } from "../../job/verdict";
 import { durationMs } from "../../schema/values";
-import { findArchive } from "../../ssh/copy/archiveCache";
-import { archiveName, contentsOnDisk, projectFolder } from "./files";
-import { isSameTpu, slicesHash } from "./state";
+import { finalVerdictOf, isSameTpu, slicesHash } from "./state";
 import type { CommandState } from "./state";
 import { workersOfLastRun, type Reader } from "./workers";
 
@@ -17,19 +14,11 @@ export const hasRunOn = (
     { name, nodes }: { name: string; nodes: { id: string }[] },
 ): boolean => isSameTpu(__run, { name, createTime: "", slices: slicesHash(nodes) });
 
-/** Whether `keep` could not start the command again: its archive is missing, and the files have changed. */
-export async function isArchiveLost({ __files, copy }: CommandState, cwd = process.cwd()): Promise<boolean> {
-    if (!__files || findArchive(archiveName(__files))) return false;
-    return !copy || (await contentsOnDisk(copy, resolve(projectFolder(cwd), __files.folder)))?.hash !== __files.hash;
-}
-
 /** What the state gives to a verdict on the Command's last run. */
-export const storedEvidence = (
-    { __run, stallTimeout }: CommandState,
-    pollScale: number,
-): Omit<Evidence, "answers"> => ({
-    runId: __run?.id ?? "",
-    stallTimeoutMs: durationMs(stallTimeout),
+export const storedEvidence = (state: CommandState, pollScale: number): Omit<Evidence, "answers"> => ({
+    runId: state.__run?.id ?? "",
+    final: finalVerdictOf(state)?.verdict,
+    stallTimeoutMs: durationMs(state.stallTimeout),
     pollScale,
 });
 

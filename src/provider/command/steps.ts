@@ -21,7 +21,7 @@ import { digestOf, isSameTpu, mayBeRunning, nextRunId, reasonToRun, slicesHash }
 import type { CommandRun, CommandState } from "./state";
 import { judgeLastRun } from "./status";
 import { stopLastRun } from "./stop";
-import { staysEnded, workerIndexFault } from "./tpu";
+import { staysEnded, waitsForQuota, workerIndexFault } from "./tpu";
 import { hasWorkers, observeTpu, slicesOf, sshTargetsOf } from "./workers";
 
 /** With a failure, the state is partial. A failure that changed nothing is thrown instead. */
@@ -41,8 +41,8 @@ const hasMoved = ({ state, __run: last }: CommandState, seen: Observation): bool
     state !== "waiting" &&
     (last.tpu.name !== seen.name || compareTimes(last.tpu.createTime, seen.request?.createTime) === "different");
 
-const withoutWorkers = (seen: Observation): string =>
-    isDead(seen)
+const withoutWorkers = ({ tpu }: CommandValues, seen: Observation): string =>
+    isDead(seen) && !waitsForQuota(tpu, seen)
         ? "The TPU has ended, so the command is not run."
         : "The TPU's workers are not there yet. The first `pulumi up` after they are runs the command.";
 
@@ -74,7 +74,7 @@ export async function diffCommand(
     const paths = hash === old.__files?.hash ? [] : await changedFiles(context, old, args.copy);
     const files = paths.length > 0 ? ` These files differ from what was sent: ${listSome(paths)}.` : "";
     if (reason) context.say("info", `The command runs, as ${reason}.${files}`);
-    if (!isReady && old.__run?.digest !== wanted.digest) context.say("info", withoutWorkers(seen));
+    if (!isReady && old.__run?.digest !== wanted.digest) context.say("info", withoutWorkers(args, seen));
     if (reason) return "run";
 
     const comparable = (state: CommandState): unknown =>
@@ -111,9 +111,9 @@ async function applyWithoutWorkers(
     seen: Observation,
     [before, state]: [CommandState, CommandState],
 ): Promise<CommandOutcome> {
-    if (isDead(seen) && !staysEnded(args.tpu, seen))
+    if (isDead(seen) && !staysEnded(args.tpu, seen) && !waitsForQuota(args.tpu, seen))
         return { state: { ...state, state: "failed" }, failure: tpuLost() };
-    context.say("info", withoutWorkers(seen));
+    context.say("info", withoutWorkers(args, seen));
     if (!hasMoved(before, seen)) return { state };
     await saveLastRunOrWarn(context, before, "ended");
     const failure = mayBeRunning(before) ? await stopLastRun(context, before) : undefined;

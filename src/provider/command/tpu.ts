@@ -20,6 +20,10 @@ export function staysEnded({ declared }: Tpu, { request }: Observation): boolean
     return settingsOf({ ...args, runDuration: args.runDuration ?? request?.runDuration }).onEnded === "keep";
 }
 
+/** Whether the TPU has no request yet, as its quota is full. */
+export const waitsForQuota = ({ declared }: Tpu, { request }: Observation): boolean =>
+    !request && isObject(declared) && settingsOf(readArgs(declared).args).onQuota === "wait";
+
 /** The most workers that any zone or fallback of the TPU would give. Infinite if that cannot be told. */
 function mostDeclaredWorkers(declared: Props): number {
     const found = leaves(declared);

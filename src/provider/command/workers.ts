@@ -13,7 +13,9 @@ import { checkLocalDestination, isLocalWorker } from "../../ssh/localWorker";
 import type { SshTargets } from "../../ssh/session";
 import type { Slice } from "../../ssh/targets";
 import { targetsOf } from "../../ssh/targets";
+import { isTpu, type Resource } from "../../stack/graph";
 import { observe } from "../request/survey/observe";
+import { ownerByOutputs } from "../request/survey/ownership";
 import { hasAddresses, hasAllNodes, isNodeAlive } from "../request/survey/readiness";
 import type { Observation } from "../request/survey/readiness";
 import type { CommandState } from "./state";
@@ -23,6 +25,8 @@ export interface Reader {
     api: TpuApi;
     config: Config;
     program: { urn?: string; identity?: Identity };
+    /** The stack's resources as they are now. There are none if the stack cannot be read. */
+    readResources(): Promise<Resource[]>;
 }
 
 /** For this long after its creation, a node may refuse a key that it is about to install, and may list further workers. */
@@ -39,6 +43,12 @@ export const hasWorkers = (seen: Observation, { pollScale }: Config): boolean =>
 export const slicesOf = ({ nodes }: Pick<Observation, "nodes">): Slice[] =>
     nodes.map((node) => ({ id: node.id || (node.createTime ?? ""), name: node.name, workers: workersOf(node) }));
 
+async function isOthersRequest(reader: Reader, seen: Observation): Promise<boolean> {
+    const holders = (await reader.readResources()).filter((it) => isTpu(it) && it.outputs?.name === seen.name);
+    const owners = holders.map(({ outputs = {} }) => ownerByOutputs(outputs, seen));
+    return owners.length > 0 && owners.every((owner) => owner === "stranger" || owner === "otherClaim");
+}
+
 /** A later request of the same name counts as none: it is another TPU, and may be somebody else's. */
 export async function observeTpu(
     reader: Reader,
@@ -47,7 +57,10 @@ export async function observeTpu(
     if (!tpu) return { name: "", nodes: [] };
     const { name, createTime } = tpu;
     const seen = await observe(reader, name, { whole: true });
-    return compareTimes(createTime, seen.request?.createTime) === "different" ? { name, nodes: [] } : seen;
+    const time = compareTimes(createTime, seen.request?.createTime);
+    const isAnother =
+        time === "different" || (time === "unknown" && seen.request && (await isOthersRequest(reader, seen)));
+    return isAnother ? { name, nodes: [] } : seen;
 }
 
 /** A policy may forbid guest attributes. Any other failure leaves open whether the workers publish their host keys. */
@@ -63,7 +76,7 @@ async function guestAttributesOf(api: TpuApi, { name }: Slice, signal: AbortSign
 
 /** The workers of the nodes that are alive. `runAs` is the user in whose home folder a run's record is. */
 export function sshTargetsOf(
-    { api, config, program }: Reader,
+    { api, config, program }: Omit<Reader, "readResources">,
     seen: Pick<Observation, "nodes">,
     { ssh = {}, workers, copy = {} }: Pick<CommandValues, "ssh" | "workers" | "copy">,
     runAs?: string,

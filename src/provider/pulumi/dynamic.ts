@@ -19,6 +19,7 @@ import { asSecret, withSecretsWrapped } from "../../schema/secrets";
 import { claimOf, openInputs, openState, saveState, stamp } from "../request/state/state";
 import { commandProvider } from "./dynamicCommand";
 import { checkFailures, notingChecks, stepRunner, withPartialState, type Provider } from "./step";
+import { underKeep } from "./underKeep";
 
 export function createProviders(host: CommandHost): Record<"queuedResource" | "claim" | "command", Provider> {
     const { config } = host;
@@ -95,5 +96,10 @@ export function createProviders(host: CommandHost): Record<"queuedResource" | "c
 
     const declared = new Set<string>();
     const command = commandProvider(step, host, declared);
-    return { queuedResource: notingChecks(queuedResource, declared), claim, command: notingChecks(command, declared) };
+    const providers = {
+        queuedResource: notingChecks(queuedResource, declared),
+        claim,
+        command: notingChecks(command, declared),
+    };
+    return underKeep(providers, config);
 }

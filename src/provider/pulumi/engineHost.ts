@@ -1,6 +1,6 @@
 /** The provider's host in a real run: Google on one side, and on the other the engine that started this process. */
 import { setMaxListeners } from "node:events";
-import { appendFileSync, existsSync, lstatSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, rmSync } from "node:fs";
 import { connect as connectTcp } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -80,9 +80,6 @@ export function engineHost(engineAddress: string, stop = new AbortController()):
         readSecrets: memoize(readSecrets, stackNameOf),
         config,
         stop: stop.signal,
-        report(urn, kind) {
-            if (config.reportFile) appendFileSync(config.reportFile, `${JSON.stringify({ urn, kind })}\n`);
-        },
         connect(identity) {
             const transport = transportTo(endpointFor(identity, config));
             return async (call) => {

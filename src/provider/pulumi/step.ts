@@ -58,7 +58,6 @@ export function stepRunner(host: Host): RunStep {
             return plain((await work(context)) ?? null) as T;
         } catch (error) {
             if (!(error instanceof Failure)) throw withMaskedTrace(context, error as Error);
-            host.report?.(context.program.urn, error.kind);
             const shown = explained(error, "A call to the TPU API failed with", context.scrub);
             // Beside handing the message to the engine, the SDK may print `${error}: ${error.stack}`.
             throw Object.assign(shown, {

@@ -7,8 +7,8 @@ import { createReadStream, createWriteStream } from "node:fs";
 import { readlink } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
-import { extract, pack, type Pack } from "tar-stream";
-import { bytesOf, changedWhileRead, type Contents, type SentEntry } from "./contents";
+import { extract, pack, type Headers, type Pack } from "tar-stream";
+import { bytesOf, changedWhileRead, hashedHeader, parentFolders, type Contents, type SentEntry } from "./contents";
 
 /** A record for each entry, which ends in NUL: the type's first letter, the 64 digits of the hash, and the path. */
 export const MANIFEST_NAME = ".pulumi-tpu/manifest";
@@ -56,19 +56,41 @@ export async function writeArchive(contents: Contents, path: string): Promise<vo
     for (const result of [added, written]) if (result.status === "rejected") throw result.reason;
 }
 
-/** The entries of an archive of any format. */
-export async function readArchive(path: string): Promise<SentEntry[]> {
+async function readMembers(
+    path: string,
+    onMember: (header: Headers, bytes: AsyncIterable<Buffer>) => Promise<void>,
+): Promise<void> {
     const tar = extract();
-    const entries: SentEntry[] = [];
-    async function readMembers(): Promise<void> {
+    async function readAll(): Promise<void> {
         for await (const member of tar) {
-            const { name, type, mode = 0, linkname } = member.header;
-            const hash = createHash("sha256").update(linkname ?? "");
-            for await (const bytes of member) hash.update(bytes);
-            if (name === MANIFEST_NAME) continue;
-            entries.push({ remote: name, type: type as SentEntry["type"], mode, sha256: hash.digest("hex") });
+            if (member.header.name === MANIFEST_NAME) member.resume();
+            else await onMember(member.header, member);
         }
     }
-    await Promise.all([pipeline(createReadStream(path), createGunzip(), tar), readMembers()]);
+    await Promise.all([pipeline(createReadStream(path), createGunzip(), tar), readAll()]);
+}
+
+/** The entries of an archive of any format. */
+export async function readArchive(path: string): Promise<SentEntry[]> {
+    const entries: SentEntry[] = [];
+    await readMembers(path, async ({ name, type, mode = 0, linkname }, content) => {
+        const hash = createHash("sha256").update(linkname ?? "");
+        for await (const bytes of content) hash.update(bytes);
+        entries.push({ remote: name, type: type as SentEntry["type"], mode, sha256: hash.digest("hex") });
+    });
     return entries;
+}
+
+/** The `hash` of the contents that an archive was made from. */
+export async function hashOfArchive(path: string): Promise<string> {
+    const parents = parentFolders(await readArchive(path));
+    const hash = createHash("sha256");
+    await readMembers(path, async ({ name, type, mode = 0, size = 0, linkname }, content) => {
+        const target = Buffer.from(linkname ?? "");
+        const entry = { remote: name, type: type as SentEntry["type"], mode };
+        if (type !== "directory" || !parents.has(name))
+            hash.update(hashedHeader(entry, size + target.length)).update(target);
+        for await (const bytes of content) hash.update(bytes);
+    });
+    return hash.digest("hex");
 }

@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { readlink } from "node:fs/promises";
+import { posix } from "node:path";
 import { Failure } from "../../client/failure";
 import { isPrivate, listFiles, type Copy, type Entry } from "./list";
 
@@ -21,9 +22,23 @@ export interface Contents {
     archive: string;
 }
 
-const isExecutable = ({ type, mode }: Entry): boolean => type !== "file" || (mode & 0o100) !== 0;
+const isExecutable = ({ type, mode }: Pick<Entry, "type" | "mode">): boolean => type !== "file" || (mode & 0o100) !== 0;
 
 const sentMode = (entry: Entry): number => (isExecutable(entry) ? 0o755 : 0o644) & (isPrivate(entry) ? 0o700 : 0o777);
+
+/** What the hash of all files covers of one, before its bytes. Stacks store that hash, so a change here would restart their jobs. */
+export const hashedHeader = (entry: Omit<SentEntry, "sha256">, size: number): string =>
+    JSON.stringify([entry.remote, entry.type, isExecutable(entry), size]);
+
+/** The folders that have any of these entries in them. */
+export function parentFolders(entries: SentEntry[]): Set<string> {
+    const parents = new Set<string>();
+    for (const { remote } of entries) {
+        for (let path = remote; !parents.has(posix.dirname(path)); path = posix.dirname(path))
+            parents.add(posix.dirname(path));
+    }
+    return parents;
+}
 
 /** It is no `"invalid"` failure, as another try may find the file at rest. */
 export const changedWhileRead = ({ local }: Entry): Failure =>
@@ -46,8 +61,7 @@ async function readContents(copy: Copy, base: string): Promise<Contents> {
     for (const entry of await listFiles(copy, base)) {
         const own = createHash("sha256");
         const size = entry.type === "symlink" ? (await readlink(entry.local, "buffer")).length : entry.size;
-        // Stacks store this hash, so a change to what it covers would restart their jobs.
-        if (!entry.isParent) all.update(JSON.stringify([entry.remote, entry.type, isExecutable(entry), size]));
+        if (!entry.isParent) all.update(hashedHeader(entry, size));
         for await (const bytes of bytesOf(entry)) {
             all.update(bytes);
             own.update(bytes);
@@ -71,15 +85,11 @@ export function contentsOf(copy: Copy, base: string): Promise<Contents> {
 
 /** The remote paths that were added, changed or removed. */
 export function changedPaths(before: SentEntry[], after: SentEntry[]): string[] {
-    const describe = (entries: SentEntry[]): Map<string, string> =>
-        new Map(
-            entries
-                // A folder with files in it shows in their paths.
-                .filter(
-                    ({ type, remote }, index) => type !== "directory" || !entries[index + 1]?.remote.startsWith(remote),
-                )
-                .map(({ remote, type, mode, sha256 }) => [remote, `${type} ${mode & 0o100} ${sha256}`]),
-        );
+    function describe(entries: SentEntry[]): Map<string, string> {
+        const parents = parentFolders(entries);
+        const shown = entries.filter(({ remote }) => !parents.has(remote));
+        return new Map(shown.map(({ remote, type, mode, sha256 }) => [remote, `${type} ${mode & 0o100} ${sha256}`]));
+    }
     const [old, now] = [describe(before), describe(after)];
     return [...new Set([...old.keys(), ...now.keys()])].filter((path) => old.get(path) !== now.get(path)).sort();
 }

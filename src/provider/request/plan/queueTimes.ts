@@ -2,8 +2,8 @@
 import type { RequestBody } from "../../../client/types";
 import type { Args } from "../../../schema/schema";
 import { durationMs, timeMs } from "../../../schema/values";
-import type { History, State } from "../state/state";
-import { choicesOf, delayMs } from "./fallbacks";
+import type { History } from "../state/state";
+import { delayMs } from "./fallbacks";
 import { MINUTE_MS } from "./settings";
 
 /** The service fails a request whose window has closed, and its reason is worth waiting for. */
@@ -12,13 +12,6 @@ const EXPIRY_GRACE_MS = 5 * MINUTE_MS;
 /** When a choice joins a race in which the earlier ones are still waiting. */
 export const joinMs = (args: Args, { queuedMs = Infinity, reachedChoice = 0 }: History, choice = 0): number =>
     choice <= reachedChoice ? 0 : queuedMs + delayMs(args, choice);
-
-/** When a race that was left in the queue must be resumed, for its next fallback to join. */
-export function nextFallbackMs({ inputs: { args }, history, records }: State): number | undefined {
-    const times = choicesOf(args).map((choice) => joinMs(args, history, choice));
-    const later = times.filter((ms) => ms > (history.waitedUntilMs ?? 0));
-    return history.ran || records.length === 0 || later.length === 0 ? undefined : Math.min(...later);
-}
 
 /** The last time at which a request may be granted. A relative time counts from `submittedMs`. */
 function windowEndMs({ queueingPolicy: policy = {} }: RequestBody, submittedMs: number): number {

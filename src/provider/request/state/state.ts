@@ -73,8 +73,6 @@ export interface History {
     needsSearch?: boolean;
     /** When the first choice joined the queue. */
     queuedMs?: number;
-    /** When the last wait began its last round. Every choice that was due by then has had its turn. */
-    waitedUntilMs?: number;
     /** The choices up to this one may join the race at once, as all before it have failed. */
     reachedChoice?: number;
     /** The slot of each choice, unless they are in order. */
@@ -104,7 +102,6 @@ const PLAIN_NOTES = [
     "nodesShow",
     "formerTokens",
     "queuedMs",
-    "waitedUntilMs",
     "reachedChoice",
     "slots",
     "runEndMs",

@@ -8,24 +8,10 @@ import { unfinishedDelete } from "../next/cancellation";
 import { noTpu, statusLine } from "../next/explain";
 import { contenders } from "../next/race";
 import type { State } from "../state/state";
-import { findingFor } from "../survey/finding";
-import { isIn } from "../survey/readiness";
 import { act, step, type Look, type Step } from "./step";
-
-/** Under `keep`, a wait that only Google can end is left to `keep` after this long. */
-const PARK_MS = 10_000;
 
 /** How a create or an update ended. A failure comes with a state whenever a request exists, or may. */
 export type Outcome = { state: State; failure?: undefined } | { state?: State; failure: Failure };
-
-function isParked({ config }: Context, { situation, next }: Step): boolean {
-    const { state, survey, nowMs } = situation;
-    if (!config.underKeep || next.action !== "wait" || nowMs < state.progress.startMs + PARK_MS * config.pollScale)
-        return false;
-    const running = contenders(situation).map(({ name }) => findingFor(survey, name).live);
-    const isGooglesTurn = running.every((live) => isIn(live, "queued", "provisioning", "unusable", "unknown"));
-    return running.length > 0 && isGooglesTurn && next.cancellations.length === 0;
-}
 
 function interrupted({ situation: looked, next, state }: Step): Failure {
     const situation = {
@@ -50,7 +36,6 @@ export async function stepUntilDone(context: Context, first: Look): Promise<{ la
         if (line && next.action !== "submit") report(line);
         if (next.action === "done") return { last };
         if (next.action === "fail") return { last, failure: next.failure };
-        if (isParked(context, last)) return { last, failure: interrupted(last) };
         const pauseMs = last.lookAgainMs - Date.now();
         if (pauseMs > 0) await pause(pauseMs, context.stop).catch(() => undefined);
         if (context.stop.aborted) return { last, failure: interrupted(last) };
@@ -59,7 +44,7 @@ export async function stepUntilDone(context: Context, first: Look): Promise<{ la
 
 /** What Pulumi is to store of the last step. */
 export function stateToStore(context: Context, { state }: Step): State {
-    const stored = { ...state, progress: undefined, history: { ...state.history, waitedUntilMs: Date.now() } };
+    const stored = { ...state, progress: undefined };
     context.states.set(stored.inputs.claim.id, stored);
     return stored;
 }

@@ -1,0 +1,71 @@
+/** How a TPU's work stands as a whole. It is pure. */
+import { finalVerdictOf } from "../../provider/command/state";
+import { nameIn } from "../../schema/urns";
+import type { CommandStanding } from "./observe/needs";
+import type { RequestStanding } from "./observe/request";
+import { jobsOf, type Group } from "./state/group";
+import { runIdOf } from "./state/sources";
+
+export interface WorkEnd {
+    hasSucceeded: boolean;
+    text: string;
+    /** When a job ended, if that is what ended the work. */
+    endedMs?: number;
+}
+
+export interface WorkFacts {
+    group: Group;
+    phase?: RequestStanding["phase"];
+    commands: CommandStanding[];
+    /** The program may have a job that the state lacks. */
+    mayLack: boolean;
+    /** `keep` has given up on the request, or on something that a job needs. */
+    hasGivenUp: boolean;
+}
+
+const ADVICE = {
+    succeeded: "",
+    failed: "",
+    stalled: " No worker has printed for its `stallTimeout`.",
+    ended: " Run the trainer in the foreground, so that its exit code counts.",
+};
+
+/** No TPU is ever bought for such jobs again. */
+export const areAllJobsFinal = (group: Group, mayLack: boolean): boolean =>
+    !mayLack && jobsOf(group).length > 0 && jobsOf(group).every(({ state }) => finalVerdictOf(state));
+
+/** What the final verdicts in the state say. One job that fails ends the work of its TPU. */
+export function endByVerdicts(group: Group, mayLack: boolean): WorkEnd | undefined {
+    const finals = jobsOf(group).flatMap(({ urn, state }) => {
+        const final = finalVerdictOf(state);
+        return final ? [{ ...final, text: `${nameIn(urn)}: ${final.text}${ADVICE[final.verdict]}` }] : [];
+    });
+    const failed = finals.filter(({ verdict }) => verdict !== "succeeded");
+    if (failed.length === 0 && !areAllJobsFinal(group, mayLack)) return undefined;
+    const shown = failed.length > 0 ? failed : finals;
+    return {
+        hasSucceeded: failed.length === 0,
+        text: shown.map(({ text }) => text).join("\n"),
+        endedMs: Math.max(...shown.map(({ endedMs }) => endedMs)),
+    };
+}
+
+/** For `--until-done`. The work has failed too if no job runs, and none ever will. */
+export function endOfWork({ group, phase, commands, mayLack, hasGivenUp }: WorkFacts): WorkEnd | undefined {
+    const byVerdicts = endByVerdicts(group, mayLack && !hasGivenUp);
+    if (byVerdicts) return byVerdicts;
+    if (phase === "finished")
+        return { hasSucceeded: false, text: "The TPU ended before its commands were seen to succeed." };
+    const mayRun = commands.some(
+        ({ state, need }) => state.detach && ["running", "unknown", "ending", "finalize"].includes(need),
+    );
+    return hasGivenUp && phase !== "unread" && !mayRun
+        ? { hasSucceeded: false, text: "No job runs on it." }
+        : undefined;
+}
+
+/** Anyone's `up` or `restart` that gives the TPU new work adds an entry. */
+export const runsIn = ({ commands }: Group): string[] =>
+    commands.map((it) => `${it.urn} ${runIdOf(it)} ${!!finalVerdictOf(it.state)}`);
+
+export const workVersion = (group: Group): string => runsIn(group).join();
