@@ -130,6 +130,11 @@ export class TpuApi {
         return this.find({ method: "deleteQueuedResource", name, params: { force, requestId: randomUUID() } });
     }
 
+    /** Reboots every worker of an ACTIVE request. */
+    resetRequest(name: string): Promise<Operation> {
+        return this.call({ method: "resetQueuedResource", name, body: {}, whole: true });
+    }
+
     /** `paths` are JSON paths, such as `networkConfig.enableExternalIps`. */
     updateNode(node: Node, paths: string[]): Promise<Operation> {
         const params = { updateMask: paths.join(",") };

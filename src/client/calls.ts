@@ -6,6 +6,7 @@ const ROUTES = {
     getQueuedResource: ["GET"],
     listQueuedResources: ["GET", "queuedResources"],
     deleteQueuedResource: ["DELETE"],
+    resetQueuedResource: ["POST"],
     getNode: ["GET"],
     getGuestAttributes: ["POST"],
     listNodes: ["GET", "nodes"],
@@ -16,6 +17,12 @@ const ROUTES = {
 } as const;
 
 export type Method = keyof typeof ROUTES;
+
+/** What follows the name in the path of a custom method. */
+const SUFFIXES: Partial<Record<Method, string>> = {
+    getGuestAttributes: ":getGuestAttributes",
+    resetQueuedResource: ":reset",
+};
 
 /** What a caller and a transport share during one attempt of a call. */
 export interface Attempt {
@@ -57,7 +64,7 @@ export function toHttp({ method, name, params = {}, body }: Call): HttpCall {
     const segments = [...name.split("/"), ...ROUTES[method].slice(1)];
     return {
         method: ROUTES[method][0],
-        path: `/v2alpha1/${segments.map(encodeURIComponent).join("/")}${method === "getGuestAttributes" ? `:${method}` : ""}`,
+        path: `/v2alpha1/${segments.map(encodeURIComponent).join("/")}${SUFFIXES[method] ?? ""}`,
         query: Object.fromEntries(Object.entries(params).map(([key, value]) => [key, String(value)])),
         body,
     };

@@ -87,7 +87,19 @@ function judgeDelete(world, stack, { name, params }, run) {
     if (!previewed && !stillWaitedFor) world.violate("P4", "a running TPU was deleted with no preview", request);
 }
 
-const JUDGES = { createQueuedResource: judgeCreate, updateNode: judgePatch, deleteQueuedResource: judgeDelete };
+/** A reset reboots the workers, so it is only for a TPU of the stack's that no `up` has delivered. */
+function judgeReset(world, stack, { name }) {
+    const request = world.ledger.find(name);
+    if (request && judgeOwner(world, stack, request, "reset") && request.delivered)
+        world.violate("P4", "a delivered TPU was reset", request);
+}
+
+const JUDGES = {
+    resetQueuedResource: judgeReset,
+    createQueuedResource: judgeCreate,
+    updateNode: judgePatch,
+    deleteQueuedResource: judgeDelete,
+};
 
 export function judgeWrite(world, stack, call, run) {
     JUDGES[call.method](world, stack, call, run);

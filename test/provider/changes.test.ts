@@ -320,6 +320,38 @@ describe("an update in place", () => {
         expect(run.said("warning")).toEqual([expect.stringContaining("runs only at the next boot")]);
     });
 
+    test.each([
+        { after: "a timeout", scripts: ["old", "new"], resets: 1 },
+        { after: "a kill", scripts: ["old", "new"], resets: 1, during: [[30_000, (run) => run.kill()]] },
+        { after: "a timeout, when it is large", scripts: ["#".repeat(5000), "new"], resets: 1 },
+        { after: "a timeout, when it is large and the same", scripts: Array(2).fill("#".repeat(5000)), resets: 0 },
+    ])(
+        "of a queued request's startup script after $after makes $resets resets",
+        async ({ scripts, resets, during }) => {
+            const stack = new Stack({ autoGrant: false });
+            const program = (script) =>
+                q(node({ metadata: { "startup-script": script } }), { customTimeouts: { create: "1m" } });
+            await stack.up(program(scripts[0]), { during });
+            const scriptsAtReset = [];
+            stack.onCall = ({ method }) =>
+                method === "resetQueuedResource" &&
+                scriptsAtReset.push(stack.emulator.nodes()[0].metadata["startup-script"]);
+
+            const run = await stack.up(program(scripts[1]), { during: [[5000, () => stack.emulator.grant("q")]] });
+
+            expect([run.error, run.said("warning"), scriptsAtReset]).toEqual(["", [], Array(resets).fill(scripts[1])]);
+            expect([stack.emulator.nodes()[0].state, stack.emulator.submissions().length]).toEqual(["READY", 1]);
+        },
+    );
+
+    test("of the startup script never resets a TPU that was delivered", async () => {
+        const stack = await running(node({ metadata: { "startup-script": "a" } }));
+
+        await stack.up(q(node({ metadata: { "startup-script": "b" } })));
+
+        expect(stack.count("ResetQueuedResource")).toBe(0);
+    });
+
     test("made while queued is applied once there is a node", async () => {
         const stack = await running({ waitFor: "accepted", ...node({ labels: { old: "1" } }) }, { autoGrant: false });
         const program = q({ waitFor: "accepted", ...node({ labels: { new: "1" } }) });

@@ -12,7 +12,7 @@ import type { RequestRecord, State } from "./state/state";
 import { statusOf } from "./state/status";
 import { heldFindings, leaderOf, type Finding } from "./survey/finding";
 import { recordFrom } from "./survey/ownership";
-import { isIn } from "./survey/readiness";
+import { hasAllNodes, isIn } from "./survey/readiness";
 import { survey } from "./survey/survey";
 
 export interface Refreshed {
@@ -38,6 +38,8 @@ export async function read(context: Context, stored: State): Promise<Refreshed |
 
     const history = leader.request ? historyAfter(state, leader) : { ...stored.history };
     if (!history.ran && isIn(leader, "ready", "ended")) Object.assign(history, { ran: true, needsSearch: true });
+    // The refresh hands out the addresses, so a job may be running by the next `up`.
+    if (hasAllNodes(leader)) history.needsReset = undefined;
     const mayExist = ({ owner }: Finding): boolean => owner === "ours" || owner === "unproven";
     const isKept = held[0]?.owner !== "otherClaim" && isFinished(inputs.args, leader, history, Date.now());
     if (!held.some(mayExist) && !isKept)

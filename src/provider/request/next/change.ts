@@ -9,7 +9,7 @@ import type { Args } from "../../../schema/schema";
 import { whatIsKnown } from "../../../schema/unknowns";
 import { Edit } from "../plan/edit";
 import { choiceOf, choicesOf, delayMs } from "../plan/fallbacks";
-import { entryId } from "../plan/inPlace";
+import { STARTUP_ENTRIES } from "../plan/inPlace";
 import { situation, takenOver, unproven } from "../messages";
 import { heldFindings, leaderOf, ownPart, type Survey } from "../survey/finding";
 import { isDead, isGranted, isIn, runningSlices, type Observation } from "../survey/readiness";
@@ -29,8 +29,6 @@ export interface Change {
     /** Present if the arguments are all known. */
     edit?: Edit;
 }
-
-const SCRIPTS = ["startup-script", "startup-script-url"].map((key) => entryId("metadata", key));
 
 const steering = (args: Args, { program }: Inputs): unknown => [
     // With `runDuration`, the default of `onEnded` is not quite "keep".
@@ -121,7 +119,8 @@ export function changeOf(state: State, inputs: Inputs, survey: Survey): Change {
     const entries = counting.flatMap(({ name }) => wholeEdit.changedEntries(name));
     const warnings = [
         !finished &&
-            entries.some((id) => SCRIPTS.includes(id) && !history.pendingEntries.includes(id)) &&
+            (history.ran || history.adoptedMs > 0 || settingsOf(wholeEdit.args).waitFor === "accepted") &&
+            entries.some((id) => STARTUP_ENTRIES.includes(id) && !history.pendingEntries.includes(id)) &&
             "The changed startup script runs only at the next boot. To run it now, reset the TPU or use `pulumi up --replace`.",
         !granted &&
             !isDeepStrictEqual(before.args.queueingPolicy, wholeEdit.args.queueingPolicy) &&

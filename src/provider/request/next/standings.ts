@@ -3,6 +3,7 @@ import sortBy from "lodash/sortBy";
 import { workersOf } from "../../../client/workers";
 import { isFinished, runEndMs } from "../plan/finished";
 import { chipsOf } from "../plan/plan";
+import { showsOtherScript, STARTUP_ENTRIES } from "../plan/inPlace";
 import { settingsOf } from "../plan/settings";
 import { isDeleting, planNamed, plansOf } from "../state/begin";
 import { findingFor, heldFindings, ownPart } from "../survey/finding";
@@ -53,6 +54,12 @@ export function noteWinner(draft: Draft): void {
     if (!winner) return;
     const { live } = findingFor(survey, winner.name);
     if (!isIn(live, "ready") && settingsOf(state.inputs.args).waitFor === "accepted") return;
+    // The TPU has booted with the script that was submitted. Nobody has been given its addresses yet.
+    const { ran, adoptedMs, pendingEntries } = state.history;
+    const mayReset = !ran && adoptedMs === 0 && settingsOf(state.inputs.args).waitFor === "active";
+    const isPending = pendingEntries.some((id) => STARTUP_ENTRIES.includes(id));
+    if (mayReset && isPending && live.request && showsOtherScript(winner, live.request))
+        state.history.needsReset = true;
     decideRace(draft, winner.name);
     state.history.runEndMs ??= runEndMs(winner.body, live);
     draftAttempt(draft, winner.name).tolerated ??= { workers: live.nodes.flatMap(workersOf).length, unusable: false };

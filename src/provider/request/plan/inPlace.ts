@@ -138,3 +138,14 @@ export function patchFor(
     }
     return patch;
 }
+
+const STARTUP_KEYS = ["startup-script", "startup-script-url"];
+
+export const STARTUP_ENTRIES = STARTUP_KEYS.map((key) => entryId("metadata", key));
+
+/** Whether a request's echo shows another startup script than the plan's. */
+export function showsOtherScript(plan: Plan, live: QueuedResource): boolean {
+    const showsMetadata = specsOf(live).some(({ node }) => Object.keys(node?.metadata ?? {}).length > 0);
+    const changed = changedEntryIds({ name: plan.name, body: live }, plan);
+    return showsMetadata && intersection(changed, STARTUP_ENTRIES).length > 0;
+}

@@ -3,8 +3,9 @@ import difference from "lodash/difference";
 import union from "lodash/union";
 import type { ClaimFacts, ProgramFacts } from "../../../schema/contract";
 import { Edit } from "../plan/edit";
-import { CLAIM_ENTRY, entryIds } from "../plan/inPlace";
+import { CLAIM_ENTRY, entryIds, STARTUP_ENTRIES } from "../plan/inPlace";
 import { defaultsOf, plansFor, type Defaults, type Plan } from "../plan/plan";
+import { settingsOf } from "../plan/settings";
 import { labelFor, tokenOf } from "../survey/ownership";
 import type { Progress, Purpose } from "./progress";
 import { newHistory, type Inputs, type State } from "./state";
@@ -78,6 +79,9 @@ export function withInputs(state: State, inputs: Inputs, nowMs: number): Waiting
     const changed = records.flatMap(({ name }) => edit.changedEntries(name));
     const declared = records.flatMap(({ name }) => edit.plansOf(name)[1] ?? []).flatMap(entryIds);
     const isNewClaim = claimId !== storedId;
+    // An abridged state lacks the script, which then only seems to have changed.
+    const hasNewScript = !history.abridged && changed.some((id) => STARTUP_ENTRIES.includes(id));
+    const mayReset = history.adoptedMs === 0 && settingsOf(inputs.args).waitFor === "active";
     return {
         ...state,
         inputs,
@@ -85,6 +89,7 @@ export function withInputs(state: State, inputs: Inputs, nowMs: number): Waiting
             ...history,
             slots: edit.defaults.slots,
             abridged: undefined,
+            needsReset: (mayReset && (history.needsReset || (hasNewScript && !history.ran))) || undefined,
             pendingEntries: union(history.pendingEntries, changed, isNewClaim ? [CLAIM_ENTRY] : []),
             removedEntries: difference(union(history.removedEntries, changed), declared),
             formerTokens: history.formerTokens && union(history.formerTokens, isNewClaim ? [tokenOf(storedId)] : []),

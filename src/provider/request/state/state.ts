@@ -63,6 +63,8 @@ export interface History {
     pendingEntries: string[];
     /** In-place entries that the program has taken out since the submission. A repaired slice may bring them back. */
     removedEntries?: string[];
+    /** The startup script has changed since the submission, and no step has delivered the TPU yet. */
+    needsReset?: boolean;
     /** The resource holds no request on purpose: it was released, or waits for quota. A refresh keeps it. */
     awaitsSubmission?: boolean;
     /** The quota for which the last submission was refused, under `onQuota: "wait"`. */
@@ -99,6 +101,7 @@ const PLAIN_NOTES = [
     "removedEntries",
     "awaitsSubmission",
     "quota",
+    "needsReset",
     "nodesShow",
     "formerTokens",
     "queuedMs",

@@ -55,7 +55,7 @@ async function forEach<T>(items: T[], work: (item: T) => Promise<void>): Promise
     if (error) throw error;
 }
 
-/** Gives whether every node holds the entries. */
+/** Gives whether every node holds the entries, and has booted with its startup script if that is needed. */
 async function advance(context: Context, state: Waiting, plan: Plan, patching: Patching): Promise<boolean> {
     const { api } = context;
     await forEach(Object.entries(patching.operations), ([key, name]) => follow(patching, key, api.getOperation(name)));
@@ -70,7 +70,10 @@ async function advance(context: Context, state: Waiting, plan: Plan, patching: P
         .map((live) => ({ key: `${live.name} ${live.id}`, ...patchOf(state, plan, live) }))
         .filter(({ key, paths }) => paths.length > 0 && !patching.patched.includes(key));
     await forEach(patches, ({ key, node, paths }) => follow(patching, key, api.updateNode(node, paths)));
-    return patches.length === 0;
+    if (patches.length > 0) return false;
+    if (!state.history.needsReset || patching.patched.includes(plan.name)) return true;
+    await follow(patching, plan.name, api.resetRequest(plan.name));
+    return false;
 }
 
 /** Follows the patches that are under way, or sends those that are needed. Once none is, nothing is pending. */
@@ -93,7 +96,7 @@ export async function patch(
         return {
             state: {
                 ...state,
-                history: { ...history, pendingEntries: isDone ? [] : history.pendingEntries },
+                history: { ...history, ...(isDone && { pendingEntries: [], needsReset: undefined }) },
                 progress: { ...progress, actedMs: patching.startMs, patching: isDone ? undefined : patching },
             },
         };

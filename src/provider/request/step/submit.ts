@@ -34,7 +34,13 @@ export async function submit(context: Context, state: Waiting, plans: Plan[]): P
     const mayExist = sent.filter(({ submission }) => !submission.refusal || submission.mayHaveArrived);
     const isRetry = plans.every(({ name }) => progress.attempts[name]?.submission);
     // What was known of earlier requests does not hold for a new one.
-    const afresh = others.length === 0 && { adoptedMs: 0, formerTokens: [], pendingEntries: [], removedEntries: [] };
+    const afresh = others.length === 0 && {
+        adoptedMs: 0,
+        formerTokens: [],
+        pendingEntries: [],
+        removedEntries: [],
+        needsReset: undefined,
+    };
     const attempts = Object.fromEntries(sent.map(({ name, submission }) => [name, { submission }]));
     return {
         ...state,
