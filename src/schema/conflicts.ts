@@ -3,15 +3,17 @@ import compact from "lodash/compact";
 import sum from "lodash/sum";
 import uniqBy from "lodash/uniqBy";
 import { regionOf } from "../client/names";
+import { acceleratorOf } from "../client/workers";
 import type { ClaimFacts } from "./contract";
 import { UNKNOWN, type Props } from "./props";
 import type { Path } from "./fields";
 import { formatPath, isKnown, isObject, startsWith, unknownPaths } from "./json";
 import { MAX_LABELS, MAX_METADATA_KEYS } from "./nodeSchema";
+import { DEFAULT_RUNTIMES } from "./runtimes";
 import { formatFault, MAX_ZONES, tryParse, type Fault } from "./schema";
 import { at, candidatesOf, isGiven, itemsAt, mayBeGiven, sourceOf, specPaths } from "./sources";
 import type { Candidate, Source } from "./sources";
-import { durationMs, enumName, project, timeMs, zone } from "./values";
+import { durationMs, enumName, generation, lowerName, project, timeMs, zone } from "./values";
 
 const MAX_METADATA_KIB = 512;
 const MAX_FLEX_START_MS = 7 * 86_400_000;
@@ -191,6 +193,21 @@ function mergedMapFaults(args: Props, layers: Path[], key: "labels" | "metadata"
     ];
 }
 
+/** Whether the node's accelerator is known to have no default runtime. The last layer that names an accelerator counts. */
+function lacksDefaultRuntime(args: Props, layers: Path[]): boolean {
+    const families = layers.map((layer) => {
+        const [type, kind] = [["acceleratorType"], ["acceleratorConfig", "type"]].map(
+            (path) => at(args, [...layer, ...path]).value,
+        );
+        if (type === UNKNOWN || kind === UNKNOWN) return UNKNOWN;
+        const acceleratorType = tryParse(lowerName, type);
+        const acceleratorConfig = { type: tryParse(generation, kind) };
+        return acceleratorOf({ acceleratorType, acceleratorConfig }).family || acceleratorType;
+    });
+    const family = families.findLast(Boolean);
+    return !!family && family !== UNKNOWN && !Object.hasOwn(DEFAULT_RUNTIMES, family);
+}
+
 function nodeFaults(args: Props, spec: Path, candidate: Candidate, unknowns: Path[]): Fault[] {
     const field = (...path: Path): Source => sourceOf(args, spec, candidate, ["node", ...path]);
     const layers = compact([spec, candidate.entry, candidate.fallback]).map((path) => [...path, "node"]);
@@ -205,7 +222,15 @@ function nodeFaults(args: Props, spec: Path, candidate: Candidate, unknowns: Pat
     const within = (list: string, key: string): Source[] =>
         itemsAt(args, field(list).path).map(({ path }) => at(args, [...path, key]));
     return [
-        ...needs(["runtimeVersion"], 'Name the TPU software, such as "v2-alpha-tpuv6e".'),
+        ...(args.adopt === true
+            ? needs(["runtimeVersion"], "Name the one that the request has, as `pulumi-tpu import` does.")
+            : []),
+        ...(lacksDefaultRuntime(args, layers)
+            ? needs(
+                  ["runtimeVersion"],
+                  'This generation has no default. Name the TPU software, such as "v2-alpha-tpuv6e".',
+              )
+            : []),
         ...needs(
             ["acceleratorType", "acceleratorConfig"],
             'Name the TPU, such as "v6e-8", or give `acceleratorConfig`.',

@@ -162,9 +162,9 @@ export const nodeSchema = object({
     acceleratorConfig: field(acceleratorConfig, "The generation and the chips' layout, in place of `acceleratorType`."),
     runtimeVersion: field(name, {
         doc:
-            "Required. The workers' software: `v2-alpha-tpuv6e` for v6e, `v2-alpha-tpuv5` for v5p, " +
-            "`v2-alpha-tpuv5-lite` for v5e, `tpu-ubuntu2204-base` for older TPUs.",
-        detail: "Give it here, or in every entry of `zones`.",
+            "The workers' software. The default is `v2-alpha-tpuv6e` for v6e, `v2-alpha-tpuv5` for v5p, " +
+            "`v2-alpha-tpuv5-lite` for v5e, `tpu-ubuntu2204-base` for v2 to v4.",
+        detail: "A TPU keeps the default that it was first submitted with. Another generation, or `adopt`, needs a value.",
         example: "v2-alpha-tpuv6e",
     }),
     description: field(z.string().max(512, "is over 512 characters. Shorten it."), {

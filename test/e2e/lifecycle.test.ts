@@ -102,7 +102,7 @@ test("bad input is refused at preview, all at once, before anything is sent", as
         'zone: "us-east5" is a region',
         "name: is not an argument here",
         "Did you mean `acceleratorType`?",
-        "node.runtimeVersion: is missing",
+        "node.acceleratorType: is missing",
     ]) {
         expect(output).toContain(fault);
     }

@@ -57,7 +57,12 @@ test.each(
             `tpu.nodeSpec[0].parent: does not agree with ${LOCATION}.`,
         ],
         [spec({ parent: "projects/123/locations/us-east1-d", node: NODE }), "tpu.nodeSpec[0].parent: does not agree"],
-        [{ node: undefined }, "node.runtimeVersion: is missing."],
+        [{ node: undefined }, "node.acceleratorType: is missing."],
+        [{ node: { acceleratorType: "tpu7x-8" } }, "node.runtimeVersion: is missing."],
+        [
+            { node: { acceleratorType: "v6e-8" }, adopt: true, queuedResourceId: "q" },
+            "node.runtimeVersion: is missing.",
+        ],
         [{ node: { runtimeVersion: "r" } }, "node.acceleratorType: is missing."],
         [
             node({ acceleratorConfig: { type: "V4", topology: "2x2x1" } }),
@@ -186,7 +191,6 @@ test("all faults show at once", async () => {
         "node.acceleratorType",
         "node.lables",
         "guaranteed",
-        "node.runtimeVersion",
         "customTimeouts.create",
     ]);
 });

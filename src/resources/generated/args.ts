@@ -236,8 +236,9 @@ export interface NodeArgs {
      */
     acceleratorConfig?: Optional<AcceleratorConfigArgs>;
     /**
-     * Required. The workers' software: `v2-alpha-tpuv6e` for v6e, `v2-alpha-tpuv5` for v5p, `v2-alpha-tpuv5-lite` for
-     * v5e, `tpu-ubuntu2204-base` for older TPUs. Give it here, or in every entry of `zones`.
+     * The workers' software. The default is `v2-alpha-tpuv6e` for v6e, `v2-alpha-tpuv5` for v5p,
+     * `v2-alpha-tpuv5-lite` for v5e, `tpu-ubuntu2204-base` for v2 to v4. A TPU keeps the default that it was first
+     * submitted with. Another generation, or `adopt`, needs a value.
      *
      * Changing it replaces the request.
      *

@@ -2,19 +2,15 @@
 import { specsOf } from "../../../client/requests";
 import type { NodeFields } from "../../../client/types";
 import { workerCount } from "../../../client/workers";
+import { DEFAULT_RUNTIMES } from "../../../schema/runtimes";
 import type { Plan } from "../plan/plan";
 
-/** On these families a generic image boots, and then shows no accelerator. */
-const RUNTIMES = new Map([
-    ["v5litepod", "v2-alpha-tpuv5-lite"],
-    ["v5p", "v2-alpha-tpuv5"],
-    ["v6e", "v2-alpha-tpuv6e"],
-]);
+/** On a family whose default is not generic, a generic image boots, and then shows no accelerator. */
 const GENERIC_RUNTIME = /^tpu-(vm(-v4)?|ubuntu\d+)-base$/;
 const GENERATIONS = ["V2", "V3", "V4", "V5LITE_POD", "V5P", "V6E"];
 
 function nodeCautions(node: NodeFields & { schedulingConfig?: object }): (string | false | undefined)[] {
-    const runtime = RUNTIMES.get(node.acceleratorType?.split("-")[0] ?? "");
+    const runtime = DEFAULT_RUNTIMES[node.acceleratorType?.split("-")[0] ?? ""];
     const writable = node.dataDisks?.some(({ mode, workerIds }) => mode !== "READ_ONLY" && workerIds?.length !== 1);
     const generation = node.acceleratorConfig?.type;
     return [
@@ -24,6 +20,7 @@ function nodeCautions(node: NodeFields & { schedulingConfig?: object }): (string
         node.schedulingConfig &&
             "node.schedulingConfig is known to break queued requests. Take it out, and set `spot` or `guaranteed` beside `node`.",
         runtime &&
+            !GENERIC_RUNTIME.test(runtime) &&
             GENERIC_RUNTIME.test(node.runtimeVersion ?? "") &&
             `node.runtimeVersion: with "${node.runtimeVersion}", a ${node.acceleratorType} boots but shows no accelerator. Use "${runtime}".`,
         writable &&

@@ -31,8 +31,9 @@ export class Edit {
             id: (before.queuedResourceId ? fresh : kept).id,
             project: (before.project ? fresh : kept).project,
             zone: ((before.zone ?? before.zones) ? fresh : kept).zone,
+            runtimes: history.runtimes,
         };
-        this.plansBefore = plansFor(before, { ...kept, slots: history.slots });
+        this.plansBefore = plansFor(before, { ...kept, slots: history.slots, runtimes: history.runtimes });
         if (before.fallbacks ?? args.fallbacks ?? history.slots) {
             const zones = [{ zone: status.zone }, ...zoneEntries(before, kept)];
             const [{ zone } = status] = intersectionBy(zones, zoneEntries(args, this.defaults), "zone");

@@ -10,6 +10,7 @@ import { acceleratorOf, acceleratorTypeOf } from "../../../client/workers";
 import type { ClaimFacts } from "../../../schema/contract";
 import { CLAIM_LABEL, STACK_LABEL } from "../../../schema/labels";
 import { plain } from "../../../schema/json";
+import { DEFAULT_RUNTIMES } from "../../../schema/runtimes";
 import { tryParse, type Args } from "../../../schema/schema";
 import * as values from "../../../schema/values";
 import { choicesOf, termsOf, withSlot } from "./fallbacks";
@@ -33,6 +34,8 @@ export interface Defaults {
     token?: string;
     /** The slot of each choice, unless they are in order. */
     slots?: number[];
+    /** The default runtimes that are settled, by family. */
+    runtimes?: Record<string, string>;
 }
 
 /** A default that is missing or not known yet is `""`, which equals no real name. */
@@ -81,6 +84,27 @@ export const zoneEntries = (args: Args, { zone }: Defaults): ZoneEntry[] => args
 export const plansFor = (args: Args, defaults: Defaults): Plan[] =>
     choicesOf(args).flatMap((choice) => zoneEntries(args, defaults).map((it) => planFor(args, defaults, it, choice)));
 
+const nodeOf = (args: Args, spec: { node?: NodeFields }, entry: ZoneEntry, choice: number): NodeFields =>
+    overridden(overridden(spec.node, entry.node), args.fallbacks?.[choice - 1]?.node);
+
+function defaultRuntime(node: NodeFields, { runtimes }: Defaults): string | undefined {
+    const { family } = acceleratorOf(node);
+    return runtimes?.[family] ?? DEFAULT_RUNTIMES[family];
+}
+
+/** Adds the default runtimes that these arguments use. The state stores them, so that a later default replaces no TPU. */
+export function settledRuntimes(args: Args, defaults: Defaults): Defaults["runtimes"] {
+    const nodes = choicesOf(args).flatMap((choice) =>
+        zoneEntries(args, defaults).flatMap((entry) =>
+            (args.tpu?.nodeSpec ?? [args]).map((spec) => nodeOf(args, spec, entry, choice)),
+        ),
+    );
+    return nodes.reduce((settled, node) => {
+        const runtime = !node.runtimeVersion && defaultRuntime(node, defaults);
+        return runtime ? { ...settled, [acceleratorOf(node).family]: runtime } : settled;
+    }, defaults.runtimes);
+}
+
 function planFor(args: Args, defaults: Defaults, entry: ZoneEntry, choice: number): Plan {
     const project = args.project ?? defaults.project;
     const parent = locationName(project, entry.zone);
@@ -88,7 +112,8 @@ function planFor(args: Args, defaults: Defaults, entry: ZoneEntry, choice: numbe
     const id = inSlot(args.queuedResourceId ?? defaults.id);
     const nodeSpec = (args.tpu?.nodeSpec ?? [args]).map((spec): NodeSpec => {
         const slices = spec.multiNodeParams ?? spec.multisliceParams;
-        const node = overridden(overridden(spec.node, entry.node), args.fallbacks?.[choice - 1]?.node);
+        const node = nodeOf(args, spec, entry, choice);
+        const runtimeVersion = node.runtimeVersion ?? defaultRuntime(node, defaults);
         const dataDisks = node.dataDisks?.map((it) => ({
             ...it,
             sourceDisk: diskPath(it.sourceDisk, project, entry.zone),
@@ -98,7 +123,7 @@ function planFor(args: Args, defaults: Defaults, entry: ZoneEntry, choice: numbe
             parent,
             multiNodeParams: slices && { ...slices, nodeIdPrefix: slices.nodeIdPrefix && inSlot(slices.nodeIdPrefix) },
             nodeId: slices ? undefined : spec.nodeId ? inSlot(spec.nodeId) : id,
-            node: { ...node, dataDisks, labels, metadata: withCleanScripts(node.metadata) },
+            node: { ...node, runtimeVersion, dataDisks, labels, metadata: withCleanScripts(node.metadata) },
         };
     });
     const terms = termsOf({ ...args, reservationName: entry.reservationName ?? args.reservationName }, choice);

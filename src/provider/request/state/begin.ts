@@ -4,7 +4,7 @@ import union from "lodash/union";
 import type { ClaimFacts, ProgramFacts } from "../../../schema/contract";
 import { Edit } from "../plan/edit";
 import { CLAIM_ENTRY, entryIds, STARTUP_ENTRIES } from "../plan/inPlace";
-import { defaultsOf, plansFor, type Defaults, type Plan } from "../plan/plan";
+import { defaultsOf, plansFor, settledRuntimes, type Defaults, type Plan } from "../plan/plan";
 import { settingsOf } from "../plan/settings";
 import { labelFor, tokenOf } from "../survey/ownership";
 import type { Progress, Purpose } from "./progress";
@@ -61,7 +61,7 @@ export function newState(inputs: Inputs, nowMs: number): Waiting {
         inputs,
         status: statusOf({ name: plan?.name ?? "", nodes: [] }, String, "", plan?.body),
         records: [],
-        history: newHistory(),
+        history: { ...newHistory(), runtimes: settledRuntimes(args, defaultsOf(claim)) },
         progress: newProgress(defaultsOf(claim), claim.id, claim.id, nowMs),
     };
 }
@@ -88,6 +88,7 @@ export function withInputs(state: State, inputs: Inputs, nowMs: number): Waiting
         history: {
             ...history,
             slots: edit.defaults.slots,
+            runtimes: settledRuntimes(inputs.args, edit.defaults),
             abridged: undefined,
             needsReset: (mayReset && (history.needsReset || (hasNewScript && !history.ran))) || undefined,
             pendingEntries: union(history.pendingEntries, changed, isNewClaim ? [CLAIM_ENTRY] : []),
@@ -104,14 +105,23 @@ export function withInputs(state: State, inputs: Inputs, nowMs: number): Waiting
  */
 export function released(state: State, nowMs: number): Waiting {
     const { inputs, status, records, history } = state;
-    const { adoptedMs, formerTokens, pendingEntries, abridged, slots } = history;
+    const { adoptedMs, formerTokens, pendingEntries, abridged, slots, runtimes } = history;
     const ended = { state: "DELETED", stateInitiator: undefined, error: undefined, createTime: "" };
     const given = {
         inputs,
         status: { ...status, ...ended, nodes: [], workers: [] },
         records: records.map((record) => ({ ...record, released: true })),
         // What proves that an adopted request is ours is still needed for its delete.
-        history: { ...newHistory(), adoptedMs, formerTokens, pendingEntries, abridged, slots, awaitsSubmission: true },
+        history: {
+            ...newHistory(),
+            adoptedMs,
+            formerTokens,
+            pendingEntries,
+            abridged,
+            slots,
+            runtimes,
+            awaitsSubmission: true,
+        },
     };
     return waiting(given, nowMs);
 }

@@ -79,6 +79,8 @@ export interface History {
     reachedChoice?: number;
     /** The slot of each choice, unless they are in order. */
     slots?: number[];
+    /** The default runtimes that its requests were first submitted with, by family. */
+    runtimes?: Record<string, string>;
     /** The state lacks the arguments that change in place, which the engine's own copy of the inputs has. */
     abridged?: boolean;
     /** When a limited run ends at the earliest. */
@@ -107,6 +109,7 @@ const PLAIN_NOTES = [
     "queuedMs",
     "reachedChoice",
     "slots",
+    "runtimes",
     "runEndMs",
     "abridged",
     "needsSearch",
