@@ -62,7 +62,7 @@ describe("Google's client over gRPC", () => {
         const node = { name: `${PARENT}/nodes/a`, labels: { state: "new" } };
         const [updating] = await client.updateNode({ node, updateMask: { paths: ["labels"] } });
         await updating.promise();
-        expect((await client.getNode({ name: node.name }))[0]).toMatchObject({ ...node, id: "4611686018427387905" });
+        expect((await client.getNode({ name: node.name }))[0]).toMatchObject({ ...node, id: emulator.nodes()[0].id });
 
         const [deleting] = await client.deleteQueuedResource({ name, force: true });
         await deleting.promise();
