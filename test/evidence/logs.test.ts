@@ -37,7 +37,7 @@ test("a secret that is printed across two looks is masked, and a last line is sa
     expect(execFileSync("git", ["status", "--short"], { cwd: job.dataFolder }).toString()).toBe("");
 
     // The end was not final yet.
-    await noteFinalOutcome(job, "preempted");
+    await noteFinalOutcome(job);
     await look();
     expect(attempts()[0].outcome).toBe("preempted");
 });

@@ -6,6 +6,7 @@ import { pause, within } from "../../client/limits";
 import { find } from "../../stack/graph";
 import { Announcer } from "./announcer";
 import { ArchiveWatch } from "./archiveWatch";
+import { Evidence } from "./evidence";
 import { GiveBack } from "./giveBack";
 import { HealthWatch } from "./health";
 import { nextStep, SUBJECTS, type Facts, type StepName } from "./next";
@@ -64,8 +65,9 @@ export class TpuController {
     ) {
         const { world, stack, quota, settings, endings } = shared;
         this.announcer = new Announcer(world, urn);
-        const watches = { requestWatch: new RequestWatch(world), commandWatch: new CommandWatch(world) };
-        const tools = { urn, world, stack, ...watches, emit: this.announcer.emit, force: shared.force };
+        const evidence = new Evidence(world, this.announcer);
+        const watches = { requestWatch: new RequestWatch(world), commandWatch: new CommandWatch(world, evidence) };
+        const tools = { urn, world, stack, ...watches, evidence, emit: this.announcer.emit, force: shared.force };
         this.actors = { tools, quota, program: new ProgramTurns(tools, failedUp) };
         this.setbacks = new Setbacks(this.announcer, world.pollScale);
         this.health = new HealthWatch(settings.replaceUnhealthyMs, world.pollScale);
@@ -230,13 +232,15 @@ export class TpuController {
         if (!signal.aborted) for (const command of commands) announcer.command(command);
         if (end) announcer.workEnd(workVersion(group), end);
         this.giveBack.noteWork(group, shared.settings.untilDone ? end : undefined);
-        this.isIdle = this.isAtEnd(end);
+        const isDue = this.giveBack.isDue(group);
+        const isSaving = !!request && (await tools.evidence.secure(group, request, isDue, signal));
+        this.isIdle = this.isAtEnd(end) && !isSaving;
         if (isAlive) await this.archives.secure(group, commands, request, signal);
 
         const isSilent = (): Promise<boolean> => tools.commandWatch.isSilent(group, request as RequestStanding, signal);
         const facts: Facts = {
             ...{ request, commands, isWorkOver, held: setbacks.held, startable: startable.length },
-            destroy: this.giveBack.isReleased ? "blocked" : this.giveBack.standing(group),
+            destroy: this.giveBack.isReleased || (isSaving && isDue) ? "blocked" : this.giveBack.standing(group),
             isOutage: request?.phase === "unread" && this.seen.denials === 0,
             isUnhealthyTooLong: !!request && !isEnding && (await this.health.isUnhealthyTooLong(request, isSilent)),
             isQuotaOpen: quota.isOpen(request?.quota ?? ""),

@@ -37,7 +37,7 @@ export interface Facts {
     /** Undefined if the state holds only the TPU's claim, or half of a replace. */
     request?: Pick<RequestStanding, "phase" | "hasWork" | "isInMaintenance">;
     commands: Pick<CommandStanding, "need">[];
-    /** `--destroy` applies now. With `"blocked"`, it would end another TPU's job. */
+    /** `--destroy` applies now. With `"blocked"`, it would end another TPU's job, or files are still to be saved. */
     destroy?: "due" | "blocked";
     /** Google cannot be read for a reason that will pass. */
     isOutage: boolean;

@@ -5,9 +5,10 @@ import { readConfig } from "../../client/config";
 import { recordIn } from "../../job/answer";
 import { attemptName } from "../../job/attempts";
 import { reportsOfWorkers } from "../../job/runs";
-import type { Job } from "../../job/saved/attempts";
+import { lastSavedAttempt, type Job } from "../../job/saved/attempts";
 import { filesFolder } from "../../job/saved/limit";
 import { isEnd, judge, type Judgement } from "../../job/verdict";
+import { finalVerdictOf } from "../../provider/command/state";
 import { readStack, type StackCommand, type StackItems } from "../ssh/stack";
 import { jobIn, liveRun, nameOf, savedCommands } from "./source";
 import { Viewer, type ViewOptions } from "./viewer";
@@ -22,8 +23,9 @@ export interface FollowOptions extends ViewOptions {
 
 /** Whether no further attempt will come by itself. */
 function isLastAttempt({ verdict, workers }: Judgement, { state }: StackCommand): boolean {
+    if (finalVerdictOf(state)) return true;
     if (verdict !== "failed" && verdict !== "stalled") return isEnd(verdict);
-    const restarts = Math.max(...workers.map(({ answer }) => recordIn(answer)?.attempt.restarts ?? 0));
+    const restarts = Math.max(0, ...workers.map(({ answer }) => recordIn(answer)?.attempt.restarts ?? 0));
     return restarts >= (state.maxRestarts ?? 0);
 }
 
@@ -55,7 +57,10 @@ export class Follower {
         const answers = isPart
             ? await reportsOfWorkers({ ...now, signal: this.options.signal }, job.command)
             : shown.workers.map(({ answer }) => answer);
-        const judgement = judge({ ...job, answers, isTpuLost: now.targets.length === 0, isStackLocked: true });
+        const isTpuLost = now.targets.length === 0;
+        const { outcome = "unknown", isFinal } = (isTpuLost && lastSavedAttempt(job)) || {};
+        const final = job.finalOutcome ?? (isFinal && isEnd(outcome) ? outcome : undefined);
+        const judgement = judge({ ...job, answers, final, isTpuLost, isStackLocked: true });
         if (isLastAttempt(judgement, command)) return judgement;
         if (judgement.verdict === "unknown") this.noteOnce("A worker does not answer. Trying again.");
         else if (judgement.verdict !== "running")

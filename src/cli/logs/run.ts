@@ -93,7 +93,7 @@ async function printLatest(stack: StackItems, command: StackCommand, flags: Logs
             `"${command.name}" has no workers now, and ${dataFolder()} has no log of it. Run \`pulumi-tpu status\` to see the TPU's state.`,
         );
     if (live.workers.targets.length === 0) {
-        await noteFinalOutcome(live.job, "preempted").catch(() => undefined);
+        await noteFinalOutcome(live.job).catch(() => undefined);
         return printSaved(saved(), flags, stack.mask);
     }
 
@@ -108,7 +108,7 @@ async function printLatest(stack: StackItems, command: StackCommand, flags: Logs
 
 async function saveNow({ mask }: StackItems, command: StackCommand, flags: LogsFlags): Promise<void> {
     const { job, workers } = await liveRun(command, flags);
-    if (workers.targets.length === 0) return noteFinalOutcome(job, "preempted");
+    if (workers.targets.length === 0) return noteFinalOutcome(job);
     const { fault } = await saveOutput(job, workers, { readMask: () => mask });
     if (fault) throw new Error(fault);
 }

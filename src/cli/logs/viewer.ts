@@ -81,7 +81,7 @@ export class Viewer {
             throw new SaveFault(writeFault(job.dataFolder, error));
         };
         if (all.targets.length === 0) {
-            await noteFinalOutcome(job, "preempted").catch(() => undefined);
+            await noteFinalOutcome(job).catch(() => undefined);
             for (const attempt of this.unfinished(job)) await this.printSaved(attempt);
             return judge({ ...job, answers: [], isTpuLost: true });
         }

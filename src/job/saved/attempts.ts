@@ -9,7 +9,7 @@ import { idOf, zoneOf } from "../../client/names";
 import { nameIn } from "../../schema/urns";
 import { recordIn, type Answer } from "../answer";
 import { latestAttempt } from "../attempts";
-import { END_VERDICTS, isEnd, isFinal, judge, type Judgement, type Verdict } from "../verdict";
+import { END_VERDICTS, isEnd, isFinal, judge, type EndVerdict, type Judgement } from "../verdict";
 import { checkFormat, namesIn, prepareDataFolder, readJson, replaceFile, stackFolder, withLock } from "./folder";
 
 /** One run of a Command, and where its evidence goes. */
@@ -23,6 +23,8 @@ export interface Job {
     tpu: { name: string; createTime: string };
     /** Undefined once Google no longer shows the request. */
     hardware?: { acceleratorType: string; tier: string; chips: number };
+    /** The final verdict that the state holds. */
+    finalOutcome?: EndVerdict;
     stallTimeoutMs?: number;
     pollScale?: number;
 }
@@ -157,8 +159,9 @@ export async function noteAnswers(job: Job, answers: Answer[], { areAll = true }
     }
 }
 
-/** Gives the run's latest attempt its final outcome, unless it has one. */
-export async function noteFinalOutcome(job: Job, outcome: Verdict): Promise<void> {
+/** For a run whose TPU is lost, or whose verdict is final. An attempt that has a final outcome keeps it. */
+export async function noteFinalOutcome(job: Job): Promise<void> {
+    const outcome = job.finalOutcome ?? "preempted";
     const last = lastSavedAttempt(job);
     if (last && !last.isFinal)
         await updateAttempt(job, last.number, (old) => (old.isFinal ? {} : { outcome, isFinal: true }));

@@ -19,7 +19,7 @@ import { chipsOf } from "../request/plan/plan";
 import type { Observation } from "../request/survey/readiness";
 import type { CommandContext } from "./context";
 import { programFolder, projectFolder } from "./files";
-import type { CommandState } from "./state";
+import { finalVerdictOf, type CommandState } from "./state";
 import { observeTpu, sshTargetsOf } from "./workers";
 
 const LOG_LIMIT_MS = 2 * 60_000;
@@ -29,10 +29,11 @@ const FILES_RETRY_MS = 60_000;
 
 /** `folder` is the project's, or one inside it. */
 export function jobOf(
-    { __command, __run, stallTimeout }: CommandState,
+    state: CommandState,
     { urn, folder, pollScale }: { urn: string; folder: string; pollScale?: number },
     { request }: Pick<Observation, "request"> = {},
 ): Job {
+    const { __command, __run, stallTimeout } = state;
     return {
         dataFolder: dataFolderOf(projectFolder(folder)),
         urn,
@@ -45,6 +46,7 @@ export function jobOf(
             tier: tierOf(request),
             chips: chipsOf(request),
         },
+        finalOutcome: finalVerdictOf(state)?.verdict,
         stallTimeoutMs: durationMs(stallTimeout),
         pollScale,
     };
@@ -116,14 +118,15 @@ async function save(context: CommandContext, state: CommandState, files: Files):
     const seen = await observeTpu(reader, state.__run?.tpu);
     const job = jobIn(context, state, seen);
     const workers = sshTargetsOf(context, seen, state, state.__run?.user);
-    if (workers.targets.length === 0) return void (await noteFinalOutcome(job, "preempted"));
+    if (workers.targets.length === 0) return void (await noteFinalOutcome(job));
 
     const answers = await runEvidence(context, state, seen).look({ ...workers, signal });
     if (!lacksFiles(files, job, fetch, lastSavedAttempt(job))) return undefined;
 
     const isReached = answers.every(({ state }) => state === "reported");
+    // `keep` has had its own time for the files before it destroys.
     const limits = {
-        signal: within(FILES_LIMIT_MS),
+        signal: within(context.config.keepRun ? LOG_LIMIT_MS : FILES_LIMIT_MS),
         retryMs: isReached ? FILES_RETRY_MS * context.config.pollScale : 0,
     };
     const results = await saveResults(

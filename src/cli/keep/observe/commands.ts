@@ -9,7 +9,6 @@ import { storedEvidence } from "../../../provider/command/status";
 import { sshTargetsOf } from "../../../provider/command/workers";
 import type { Observation } from "../../../provider/request/survey/readiness";
 import type { SshTargets } from "../../../ssh/session";
-import { lookAtWorkers } from "../evidence";
 import { dependsOn, type Group, type StoredCommand } from "../state/group";
 import { appliedArgs, runIdOf } from "../state/sources";
 import { isOnNodes, isUnassigned } from "../state/writes";
@@ -43,7 +42,12 @@ export const tpuFactsOf = ({ seen, isInMaintenance }: RequestStanding): TpuFacts
 export class CommandWatch {
     private readonly asked = new Map<string, { runId: string; answers: Answer[]; againMs: number; isSetUp: boolean }>();
 
-    constructor(private readonly world: World) {}
+    constructor(
+        private readonly world: World,
+        private readonly evidence: {
+            look(command: StoredCommand, seen: Observation, workers: SshTargets): Promise<Answer[]>;
+        },
+    ) {}
 
     /** When a set-up is next to be asked, which may be sooner than a round comes. */
     get askAgainMs(): number {
@@ -97,7 +101,7 @@ export class CommandWatch {
         if (last?.runId !== runIdOf(command) || Date.now() >= last.againMs) {
             const workers = workersOf(world, group, command, request.seen);
             const ask = (signal: AbortSignal): Promise<Answer[]> =>
-                lookAtWorkers(world, { group, command, seen: request.seen }, { ...workers, signal, retryMs: 0 });
+                this.evidence.look(command, request.seen, { ...workers, signal, retryMs: 0 });
             this.remember(command, await within({ signal: stop, deadlineMs: Date.now() + ANSWER_LIMIT_MS }, ask));
         }
         const answers = this.asked.get(command.urn)?.answers ?? [];

@@ -75,15 +75,18 @@ function restartReason({ need, state, judgement }: CommandStanding, restarts: nu
 
 /** It starts nothing if anyone else has started or stopped the Command since its workers answered. */
 export async function startCommand(tools: Tools, tpu: LiveTpu, command: CommandStanding): Promise<void> {
-    const { world, commandWatch } = tools;
+    const { world, commandWatch, evidence } = tools;
     commandWatch.remember(command);
     if (!(await isStillWanted(tools, command))) return;
     const attempt = attemptFor(command);
     const run = appliedRun(command, tpu.seen, await archiveOf(world, command));
-    const { step, answers } = await launch(patientWorkers(tools, tpu, command), run, {
+    const workers = patientWorkers(tools, tpu, command);
+    const { step, answers } = await launch(workers, run, {
         attempt,
         seen: answersOf(command),
+        onStopped: async () => void (await evidence.look(command, tpu.seen, workers)),
     });
+    await evidence.noteStart(command, tpu.seen, answers);
     if (tpu.signal.aborted) return;
     failIfUnanswered(command, answers, "started");
     if (step !== "start") return;

@@ -1,3 +1,4 @@
+import type { Evidence } from "../evidence";
 import type { CommandWatch } from "../observe/commands";
 import type { RequestWatch } from "../observe/request";
 import type { SharedStack } from "../sharedStack";
@@ -10,6 +11,7 @@ export interface Tools {
     stack: SharedStack;
     requestWatch: RequestWatch;
     commandWatch: CommandWatch;
+    evidence: Evidence;
     emit(event: EventName, message: string): void;
     /** Makes a run of Pulumi leave the steps that are running. */
     force: AbortSignal;
