@@ -153,11 +153,12 @@ const STAND_INS = {
                 workers.targets.map(async (target) => ({ ...(await work(sessionWith(target, workers))), target })),
             ),
     },
-    "provider/command/evidence": {
-        noteRun: nothing,
-        saveLastRun: nothing,
-        saveLastRunOrWarn: nothing,
-        lookAtRun: async () => [],
+    "provider/command/evidence": { saveLastRun: nothing, saveLastRunOrWarn: nothing },
+    "job/saved/attempts": {
+        noteAnswers: nothing,
+        noteFinalOutcome: nothing,
+        lastSavedAttempt: () => undefined,
+        savedNumbers: () => [],
     },
 };
 
