@@ -28,10 +28,12 @@ export async function startEmulator(options: EmulatorOptions = {}): Promise<Emul
     const emulator = { ...controlsOf(service), ...(await listen(service)) };
     if (!options.localWorkers) return emulator;
 
-    const workers = await startLocalWorkers(service.world, emulator.host).catch(async (error: unknown) => {
+    try {
+        const workers = startLocalWorkers(service.world, emulator.host);
+        service.beforeReply = workers.update;
+        return { ...emulator, close: () => emulator.close().then(workers.close) };
+    } catch (error) {
         await emulator.close();
         throw error;
-    });
-    service.beforeReply = workers.update;
-    return { ...emulator, close: () => emulator.close().then(workers.close) };
+    }
 }

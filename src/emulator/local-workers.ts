@@ -2,8 +2,7 @@
  * Keeps a home folder on this machine for each worker that is up. Clients run their scripts in these folders themselves:
  * the emulator starts no process, and only ends those of a worker that is gone.
  */
-import { mkdirSync, readdirSync, readFileSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join, sep } from "node:path";
 import envPaths from "env-paths";
 import { World } from "./state/world";
@@ -42,10 +41,13 @@ function endProcesses(folder: string): void {
     }
 }
 
-async function remove(folder: string): Promise<void> {
+function remove(folder: string): void {
     endProcesses(folder);
-    // A script may have made files that cannot be removed, such as Go's read-only cache.
-    await rm(folder, { recursive: true, force: true, maxRetries: 3 }).catch(() => undefined);
+    try {
+        rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    } catch {
+        // A script may have made files that cannot be removed, such as Go's read-only cache.
+    }
 }
 
 function workersUp({ places }: World): string[] {
@@ -59,14 +61,14 @@ function workersUp({ places }: World): string[] {
 export interface LocalWorkers {
     /** Brings the folders up to the emulator's state. */
     update: () => void;
-    close: () => Promise<void>;
+    close: () => void;
 }
 
 /** Call it once the port is ours, as it clears what an earlier emulator on that port has left. */
-export async function startLocalWorkers(world: World, host: string): Promise<LocalWorkers> {
+export function startLocalWorkers(world: World, host: string): LocalWorkers {
     const [, port = ""] = host.split(":");
     const root = join(envPaths("pulumi-tpu", { suffix: "" }).cache, "local-workers", port);
-    await remove(root);
+    remove(root);
     mkdirSync(join(root, "bucket"), { recursive: true, mode: 0o700 });
 
     let present = new Set<string>();
@@ -74,16 +76,16 @@ export async function startLocalWorkers(world: World, host: string): Promise<Loc
         world.catchUp();
         // An id that `editNode` has set need not be a file's name.
         const wanted = new Set(workersUp(world).filter((name) => /^[\w.-]+$/.test(name)));
-        for (const name of present) if (!wanted.has(name)) void remove(join(root, name));
+        for (const name of present) if (!wanted.has(name)) remove(join(root, name));
         for (const name of wanted) if (!present.has(name)) mkdirSync(join(root, name), { recursive: true });
         present = wanted;
     }
     const timer = setInterval(update, CHECK_MS);
-    return {
-        update,
-        close() {
-            clearInterval(timer);
-            return remove(root);
-        },
-    };
+    function close(): void {
+        clearInterval(timer);
+        process.off("exit", close);
+        remove(root);
+    }
+    process.on("exit", close);
+    return { update, close };
 }

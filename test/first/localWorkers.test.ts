@@ -1,38 +1,16 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { startEmulator } from "../../src/emulator";
 import { launch } from "../../src/job/launch";
 import { execOnWorkers } from "../../src/job/output";
 import { reportsOfWorkers } from "../../src/job/runs";
 import { judge } from "../../src/job/verdict";
-import { sshTargetsOf } from "../../src/provider/command/workers";
+import { checkCommand } from "../../src/provider/command/check";
 import { until } from "../support/project";
+import { withLocalWorkers } from "./support";
 
-let cache, emulator;
-
-beforeEach(async () => {
-    cache = process.env.XDG_CACHE_HOME = mkdtempSync(join(tmpdir(), "pulumi-tpu-local-"));
-    emulator = await startEmulator({ localWorkers: true });
-});
-
-afterEach(async () => {
-    await emulator.close();
-    rmSync(cache, { recursive: true });
-});
-
-async function grant(id, args = {}) {
-    const parent = "projects/demo-project/locations/us-east5-b";
-    const node = { acceleratorType: "v4-16", runtimeVersion: "tpu-ubuntu2204-base" };
-    const body = { tpu: { nodeSpec: [{ parent, nodeId: id, node }] } };
-    const path = `/v2/${parent}/queuedResources`;
-    await emulator.request({ method: "POST", path, query: { queuedResourceId: id }, body });
-    emulator.grant(id);
-    const { body: granted } = await emulator.request({ method: "GET", path: `/v2/${parent}/nodes/${id}` });
-    return { ...targetsOf(granted, args), retryMs: 0 };
-}
-
-const targetsOf = (node, args) => sshTargetsOf({ config: { emulatorHost: emulator.host } }, { nodes: [node] }, args);
+const local = withLocalWorkers();
+const { grant, targetsOf } = local;
 
 async function printed(workers, script) {
     const texts = workers.targets.map(() => "");
@@ -60,7 +38,7 @@ test("each worker has a home folder of its own, and none of the user's variables
     const homes = await printed(await grant("a"), 'echo "$PRIVATE_TOKEN$(cd && pwd)"');
 
     expect(new Set(homes).size).toBe(2);
-    for (const home of homes) expect(dirname(dirname(home))).toBe(join(cache, "pulumi-tpu/local-workers"));
+    for (const home of homes) expect(dirname(dirname(home))).toBe(join(local.cache, "pulumi-tpu/local-workers"));
 });
 
 test("a preemption ends and empties the workers of that TPU alone, and spares the bucket", async () => {
@@ -68,7 +46,7 @@ test("a preemption ends and empties the workers of that TPU alone, and spares th
     const [lostPids, otherPids] = [await startJob(lost), await startJob(other)];
     const homes = await printed(lost, "pwd");
 
-    emulator.preempt("a");
+    local.emulator.preempt("a");
     await until(() => !homes.some(existsSync) && !lostPids.some(isRunning));
 
     expect(await reportsOfWorkers(lost, "job")).toMatchObject([{ state: "unreachable" }, { isMisconfigured: false }]);
@@ -81,7 +59,7 @@ test("an emulator that ends leaves no process and no folder", async () => {
     const workers = await grant("a");
     const [pids, [home]] = [await startJob(workers), await printed(workers, "pwd")];
 
-    await emulator.close();
+    await local.emulator.close();
 
     await until(() => !pids.some(isRunning));
     expect(existsSync(dirname(home))).toBe(false);
@@ -89,7 +67,7 @@ test("an emulator that ends leaves no process and no folder", async () => {
 
 test("a node's id cannot name a folder", async () => {
     await grant("a");
-    const workers = targetsOf({ ...emulator.nodes()[0], id: "/../../.." }, {});
+    const workers = targetsOf({ ...local.emulator.nodes()[0], id: "/../../.." }, {});
 
     const results = await execOnWorkers(workers, "true", () => undefined);
 
@@ -98,6 +76,17 @@ test("a node's id cannot name a folder", async () => {
 
 test.each(["/opt/code", "../code", "~/../code", "a/../../code"])("a copy to %s is refused", async (destination) => {
     await expect(grant("a", { copy: { "./src": destination } })).rejects.toThrow("outside the home folder");
+});
+
+test("under the emulator, a preview asks for neither ssh nor gcloud", async () => {
+    const { PATH } = process.env;
+    const check = (config) => checkCommand({ config }, {}, { run: "true" });
+    process.env.PATH = local.cache;
+    const faults = await Promise.all([check({}), check({ emulatorHost: "127.0.0.1:1" })]).finally(
+        () => (process.env.PATH = PATH),
+    );
+
+    expect(faults.map((list) => list.filter((fault) => fault.includes("on PATH")).length)).toEqual([2, 0]);
 });
 
 test("off Linux, local workers are refused at once", async () => {

@@ -11,6 +11,7 @@ import type { Judgement } from "../../job/verdict";
 import { describe, summarize } from "../../job/words";
 import type { Mask } from "../../schema/masking";
 import { printableLine } from "../../system/printable";
+import { exitWhenOutputCloses } from "../ssh/printer";
 import { readStack, type StackCommand, type StackItems } from "../ssh/stack";
 import { Follower } from "./follow";
 import { dataFolder, jobIn, liveRun, nameOf, savedCommands } from "./source";
@@ -115,6 +116,7 @@ async function saveNow({ mask }: StackItems, command: StackCommand, flags: LogsF
 
 /** Gives the exit code. */
 export async function printLogs(name: string | undefined, flags: LogsFlags): Promise<number> {
+    exitWhenOutputCloses();
     if (flags.follow && flags.attempt) throw new Error("--follow shows the latest attempt. Leave out --attempt.");
     checkFormat(dataFolder());
     const stack = await readStack(flags.stack).catch((error: Error) => {

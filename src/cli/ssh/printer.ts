@@ -1,8 +1,12 @@
 /** Prints what workers print, no faster than the reader takes it. */
-import { once } from "node:events";
 import { MaskedLines } from "../../job/lines";
 import type { Mask } from "../../schema/masking";
 import type { Target } from "../../ssh/targets";
+
+/** For a command that only prints, as under `| head`. `launch` must go on when its output is gone. */
+export function exitWhenOutputCloses(): void {
+    process.stdout.on("error", () => process.exit(0));
+}
 
 export class OutputPrinter {
     private readonly lines = new Map<number, MaskedLines>();
@@ -11,10 +15,7 @@ export class OutputPrinter {
     constructor(
         private readonly isPrefixed: boolean,
         private readonly mask: Mask = String,
-    ) {
-        // As under `| head`.
-        process.stdout.setMaxListeners(0).on("error", () => process.exit(0));
-    }
+    ) {}
 
     readonly print = async ({ index }: Pick<Target, "index">, data: Buffer): Promise<void> => {
         const lines = this.lines.get(index) ?? new MaskedLines(this.mask);
@@ -34,6 +35,6 @@ export class OutputPrinter {
         if (!text) return;
         const lines = this.isPrefixed ? text.replace(/\r?\n$|\r$/, "").split(/\r?\n|\r/) : undefined;
         const shown = lines?.map((line) => `[${index}] ${line}\n`).join("") ?? text;
-        if (!process.stdout.write(shown)) await once(process.stdout, "drain");
+        await new Promise((resolve) => process.stdout.write(shown, resolve));
     }
 }

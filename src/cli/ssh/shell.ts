@@ -6,11 +6,11 @@ import { groupWorkers } from "../../job/words";
 import { isLocal, sshArguments, withRouter, type Route } from "../../ssh/routes";
 import { NO_SSH } from "../../ssh/trouble";
 import { isSeveral, type SshFlags } from "./flags";
-import { OutputPrinter } from "./printer";
+import { exitWhenOutputCloses, OutputPrinter } from "./printer";
 import { readStack } from "./stack";
 import { chosenWorkers, workersWith } from "./workers";
 
-function startShell(route: Route, command: string, forwards: string[]): ChildProcess {
+export function startShell(route: Route, command: string, forwards: string[]): ChildProcess {
     const options = { stdio: "inherit", env: route.env } as const;
     if (!isLocal(route)) {
         // Without the option, OpenSSH only warns of a port that is in use.
@@ -37,6 +37,7 @@ export async function runSsh(name: string | undefined, command: string, flags: S
     if (first && !isSeveral(flags))
         return withRouter(workers.access, async (router) => runAttended(await router(first), command, flags.L));
 
+    exitWhenOutputCloses();
     const printer = new OutputPrinter(true);
     const results = await execOnWorkers(workers, command, printer.print);
     await printer.end();

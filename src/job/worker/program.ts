@@ -6,6 +6,7 @@ import { shellWord } from "../../ssh/text";
 import { FILES } from "./files";
 import { KEEP_OUTPUT, SEND_OUTPUT } from "./output";
 import { PROCESSES } from "./processes";
+import { RECEIVE_PATH } from "./receive";
 import { RECORD } from "./record";
 import { LIST_FILES, SEND_FILES, SEND_PATH } from "./results";
 import { SUPERVISOR } from "./supervisor";
@@ -90,6 +91,7 @@ const ACTIONS = {
     report: reporting(),
     output: reporting(SEND_OUTPUT, "send_run"),
     sendPath: reporting(SEND_PATH),
+    receivePath: reporting(RECEIVE_PATH),
     listFiles: reporting(LIST_FILES),
     sendFiles: reporting(SEND_FILES),
     sendArchive: reporting('cat "$folder/archive.$archive" 2>/dev/null'),

@@ -71,7 +71,9 @@ async function privateKeyFault(privateKey: unknown): Promise<Fault> {
 }
 
 /** What this machine lacks to run a Command with these arguments, which may be partly unknown. */
-export function toolFaults({ ssh }: Props): string[] {
+export function toolFaults({ config }: Context, { ssh }: Props): string[] {
+    // Local workers need neither program, and no emulated TPU is billed while its Command fails.
+    if (config.emulatorHost) return [];
     const needsGcloud = isObject(ssh) ? !ssh.privateKey || ssh.iap === true : isKnown(ssh);
     return missingTools(needsGcloud);
 }
@@ -108,7 +110,7 @@ export async function checkCommand(context: CommandContext, olds: Props, news: P
             "maxRestarts: only a detached job is restarted. Add `detach: true`, or take it out.",
         isObject(copy) && isWellFormed("copy") && !isPinned && (await copyFault(context, copy, isChanged("copy"))),
         ...(isObject(fetch) && isWellFormed("fetch") ? fetchFaults(context, fetch, olds) : []),
-        ...(isEmpty(before) ? toolFaults(args) : []),
+        ...(isEmpty(before) ? toolFaults(context, args) : []),
     ];
     return faults.filter((fault): fault is string => !!fault);
 }

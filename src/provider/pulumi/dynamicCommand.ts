@@ -59,7 +59,7 @@ export function commandProvider(runStep: RunStep, host: CommandHost, declared: R
         const args = openCommandArgs(news);
         const change = args ? await diffCommand(context, openCommand(olds), args) : "run";
         // A refresh diffs too, and runs nothing.
-        const faults = change === "run" && declared.has(context.program.urn) ? toolFaults(news) : [];
+        const faults = change === "run" && declared.has(context.program.urn) ? toolFaults(context, news) : [];
         if (faults.length > 0) throw new Failure("other", faults.join("\n"));
         return { changes: change !== "same" };
     }
