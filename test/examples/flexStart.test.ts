@@ -1,12 +1,13 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { until, UP } from "../support/e2e";
 import { configFlags, expectNoWarning, openExample } from "./example";
 
 const HOUR_MS = 3_600_000;
 
-/** Runs the workflow's last step as it is written, with its variable. */
+/** Runs the workflow's last step as it is written, with its variable, in a checkout that lacks the stack's file. */
 function cleanUp(project) {
+    rmSync(join(project.dir, "Pulumi.test.yaml"));
     const step = readFileSync(join(project.dir, "workflow.yml"), "utf8").split("if: always()")[1];
     const [, name, value] = /^ +(PULUMI_\w+): "(.*)"$/m.exec(step);
     return project.ok(["-ec", step.split("run: |")[1]], { command: "bash", env: { STACK: "test", [name]: value } });

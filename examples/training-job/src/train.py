@@ -18,8 +18,8 @@ def load():
             return None
         with open(CHECKPOINT) as file:
             return json.load(file)
-    read = subprocess.run(["gsutil", "cat", CHECKPOINT], capture_output=True, text=True)
-    if "No URLs matched" in read.stderr:
+    read = subprocess.run(["gcloud", "storage", "cat", CHECKPOINT], capture_output=True, text=True)
+    if "matched no objects" in read.stderr:
         return None
     if read.returncode != 0:
         raise SystemExit(read.stderr)
@@ -29,7 +29,8 @@ def load():
 def save(state):
     """A preemption can come at any moment, so the checkpoint is replaced in one step."""
     if CHECKPOINT.startswith("gs://"):
-        subprocess.run(["gsutil", "-q", "cp", "-", CHECKPOINT], input=json.dumps(state), text=True, check=True)
+        command = ["gcloud", "storage", "cp", "--no-user-output-enabled", "-", CHECKPOINT]
+        subprocess.run(command, input=json.dumps(state), text=True, check=True)
         return
     with open(CHECKPOINT + ".new", "w") as file:
         json.dump(state, file)
