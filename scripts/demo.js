@@ -56,7 +56,7 @@ async function main() {
         dispose();
         await emulator.close();
     }
-    heading("examples/training-job, on four local workers");
+    heading("The project that `init` writes, on four local workers");
     await playJob(console.log);
 }
 

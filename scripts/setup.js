@@ -13,7 +13,7 @@ else run("npm run --silent build");
 
 // Test files run side by side, and would each install it.
 const { canHaveSshd, ensureSshd } = require("../test/support/sshd");
-if (canHaveSshd()) ensureSshd();
+if (canHaveSshd() && !process.argv.includes("--no-sshd")) ensureSshd();
 
 require("./lib/engine")
     .ensureEngine()

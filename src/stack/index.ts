@@ -24,7 +24,7 @@ export interface Stack {
     environment(): Promise<Environment>;
 }
 
-const listStacks = (): Promise<{ name: string; current?: boolean }[]> => pulumiJson(["stack", "ls"], ["--json"]);
+export const listStacks = (): Promise<{ name: string; current?: boolean }[]> => pulumiJson(["stack", "ls"], ["--json"]);
 
 const known = (stacks: { name: string }[]): string =>
     stacks.length > 0

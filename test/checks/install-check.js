@@ -6,11 +6,12 @@ const { join } = require("node:path");
 const { FORMS } = require("./install/forms");
 const { takeJourney } = require("./install/journey");
 const { buildReleases } = require("./install/releases");
+const { takeFirstMinute } = require("./manual/firstMinute");
 const { run, writeFiles } = require("./install/shell");
 
 /** Fetched here, so that `npm ci` stays small. pnpm 10 is the last for Node 20. */
 const TOOLS = { pnpm: "10.34.10", publint: "0.3.25", "@arethetypeswrong/cli": "0.18.5" };
-const CHECKS = ["lint", ...Object.keys(FORMS)];
+const CHECKS = ["lint", "init-git", ...Object.keys(FORMS)];
 
 async function installTools(folder) {
     writeFiles(folder, { "package.json": { dependencies: TOOLS } });
@@ -24,6 +25,9 @@ async function lint({ releases, tools }) {
     return "publint and are-the-types-wrong find nothing";
 }
 
+const initFromGit = ({ home, releases }) => takeFirstMinute({ language: "typescript", source: releases.gitUrl, home });
+const OTHER_CHECKS = { lint, "init-git": initFromGit };
+
 async function main(chosen) {
     const unknown = chosen.filter((name) => !CHECKS.includes(name));
     if (unknown.length > 0) throw new Error(`No such check: ${unknown.join(", ")}. Choose from ${CHECKS.join(", ")}.`);
@@ -36,7 +40,7 @@ async function main(chosen) {
         const started = Date.now();
         const setting = { home: join(folder, name), releases, tools };
         try {
-            const result = await (name === "lint" ? lint(setting) : takeJourney(FORMS[name], setting));
+            const result = await (OTHER_CHECKS[name]?.(setting) ?? takeJourney(FORMS[name], setting));
             console.log(`ok     ${name}: ${result} (${Math.round((Date.now() - started) / 1000)} s)`);
         } catch (error) {
             failed = true;

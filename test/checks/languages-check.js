@@ -6,13 +6,15 @@ const { join } = require("node:path");
 const { buildReleases } = require("./install/releases");
 const { run } = require("./install/shell");
 const { takePath } = require("./languages/path");
+const { takeFirstMinute } = require("./manual/firstMinute");
 
 const OLDEST_MINOR = 220;
 
-/** With `upgrade`, the colleague then installs the next release. */
+/** With `upgrade`, the colleague then installs the next release. With `init`, the README is followed instead. */
 const CHECKS = {
     "python-tarball": { language: "python", source: "tarball", upgrade: true },
     "python-git": { language: "python", source: "gitUrl" },
+    "python-init-git": { language: "python", source: "gitUrl", init: true },
     "yaml-tarball": { language: "yaml", source: "tarball", upgrade: true },
     "yaml-git": { language: "yaml", source: "gitUrl" },
 };
@@ -36,7 +38,10 @@ async function main(chosen) {
     for (const name of chosen.length > 0 ? chosen : Object.keys(CHECKS)) {
         const started = Date.now();
         try {
-            await takePath(CHECKS[name], { home: join(folder, name), releases });
+            const { language, source, init } = CHECKS[name];
+            const home = join(folder, name);
+            if (init) console.log(await takeFirstMinute({ language, source: releases[source], home }));
+            else await takePath(CHECKS[name], { home, releases });
             console.log(`ok     ${name} (${Math.round((Date.now() - started) / 1000)} s)`);
         } catch (error) {
             failed = true;

@@ -1,23 +1,24 @@
 // Follows the README and the guides as a reader would, and compiles each of their programs. An argument picks checks by name.
 const assert = require("node:assert/strict");
-const { chmodSync, copyFileSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } = require("node:fs");
-const { homedir, tmpdir } = require("node:os");
+const { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } = require("node:fs");
+const { tmpdir } = require("node:os");
 const { basename, join } = require("node:path");
 const { startEmulator } = require("pulumi-tpu/emulator");
 const { bin, scripts } = require("../../package.json");
 const { run, writeFiles } = require("./install/shell");
 const { root } = require("../../scripts/lib/conda");
 const { engineVersion } = require("../../scripts/lib/engine");
+const { openFirstProject } = require("../support/firstProject");
 const { Project, until } = require("../support/project");
 const { pythonProject } = require("../support/python");
-const { isolatedEnv } = require("../support/stack");
 const { blocksOf, scriptOf } = require("./manual/blocks");
+const { takeFirstMinute } = require("./manual/firstMinute");
 
 const guides = readdirSync(join(root, "docs/guides")).map((file) => `docs/guides/${file}`);
 const blocks = ["README.md", ...guides].flatMap(blocksOf);
 const inLanguage = (wanted) => blocks.filter(({ language }) => language === wanted);
 const folder = mkdtempSync(join(tmpdir(), "pulumi-tpu-manual-"));
-const JOB = { "src/train.py": "print('training')\n" };
+const JOB = { "job/train.py": "print('training')\n", "job/requirements.txt": "" };
 
 /** Runs the blocks in one shell, and then ends what they have left in the background. */
 async function follow(project, steps) {
@@ -27,20 +28,15 @@ async function follow(project, steps) {
 
 async function readme(language) {
     const home = join(folder, language);
-    const dir = join(home, "empty");
-    mkdirSync(dir, { recursive: true });
+    mkdirSync(home);
     const packed = await run(root, ["npm", "pack", "--silent", "--ignore-scripts", "--pack-destination", home]);
-    copyFileSync(join(home, packed), join(dir, packed));
-    // npm and pip keep the user's own settings. Until the README sets the emulator's address, nothing answers there.
-    const env = { ...(await isolatedEnv({ home, emulatorHost: "127.0.0.1:1" })), HOME: homedir() };
-    for (const name of Object.keys(env)) if (/^npm_(package_|config_local_prefix)/.test(name)) delete env[name];
-    const steps = blocksOf("README.md").filter(({ section }) => [language, "Run it"].includes(section));
-    assert.match(await follow(new Project(home, dir, env), steps), /10\.128\.0\.5/);
+    console.log(await takeFirstMinute({ language, source: join(home, packed), home }));
 }
 
-/** Each guide starts in the project that the first one leaves, beside a request that someone else has made. */
+/** Each guide starts in the TypeScript project that `init` writes, beside a request that someone else has made. */
 async function guide(page) {
-    const emulator = await startEmulator();
+    process.env.XDG_CACHE_HOME = join(folder, "cache");
+    const emulator = await startEmulator({ localWorkers: true });
     const parent = "projects/demo-project/locations/us-east5-b";
     const node = { acceleratorType: "v6e-8", runtimeVersion: "v2-alpha-tpuv6e" };
     const body = { tpu: { nodeSpec: [{ parent, nodeId: "my-request", node }] } };
@@ -51,21 +47,8 @@ async function guide(page) {
         body,
     });
     await until(() => emulator.nodes()[0]?.state === "READY");
-    const prepare = (dir) => {
-        const { code } = blocksOf("docs/guides/first-tpu.md").find(({ file }) => file);
-        writeFiles(dir, {
-            ...JOB,
-            "index.ts": code,
-            "package.json": {},
-            "Pulumi.yaml": "name: first-tpu\nruntime: nodejs\nmain: index.ts\n",
-        });
-        symlinkSync(join(root, "node_modules"), join(dir, "node_modules"));
-    };
-    const project = await Project.create({
-        emulatorHost: emulator.host,
-        prepare,
-        env: { PULUMI_NODEJS_TRANSPILE_ONLY: "true", npm_config_offline: "true" },
-    });
+    const env = { npm_config_offline: "true" };
+    const { project } = await openFirstProject({ emulatorHost: emulator.host, cache: process.env.XDG_CACHE_HOME, env });
     try {
         await follow(project, blocksOf(page));
         assert.deepEqual(
@@ -123,8 +106,8 @@ const CHECKS = {
     shell,
     typescript,
     python,
-    "README.md in TypeScript": () => readme("TypeScript"),
-    "README.md in Python": hasPackageAdd && (() => readme("Python")),
+    "README.md in TypeScript": () => readme("typescript"),
+    "README.md in Python": hasPackageAdd && (() => readme("python")),
     ...Object.fromEntries(guides.filter((page) => scriptOf(blocksOf(page))).map((page) => [page, () => guide(page)])),
 };
 

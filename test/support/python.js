@@ -48,11 +48,11 @@ async function ensureHost(engineBin) {
 
 const pip = (venv, args) => run(join(venv, "bin", "python"), ["-m", "pip", "install", "--quiet", ...args]);
 
-async function ensureVenv() {
+async function ensureVenv(requirements = REQUIREMENTS) {
     const { stdout: python } = await run("python3", ["-c", "import sys; print(sys.executable, sys.version)"]);
-    return installed("venv", [HOME, python, ...REQUIREMENTS].join(), async (venv) => {
+    return installed("venv", [HOME, python, ...requirements].join(), async (venv) => {
         await run("python3", ["-m", "venv", venv]);
-        await pip(venv, ["--upgrade", ...REQUIREMENTS]);
+        await pip(venv, ["--upgrade", ...requirements]);
     });
 }
 
@@ -93,4 +93,4 @@ async function pythonProject({ name = "tpu", plugin = PLUGIN } = {}) {
 const writeProgram = (project, source) =>
     writeFileSync(join(project.dir, "__main__.py"), `import pulumi\nimport pulumi_tpu as tpu\n${source}\n`);
 
-module.exports = { NO_DOWNLOADS, pythonProject, writeProgram };
+module.exports = { ensureVenv, NO_DOWNLOADS, pythonProject, writeProgram };

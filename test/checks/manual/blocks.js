@@ -4,8 +4,13 @@ const { join } = require("node:path");
 const { root } = require("../../../scripts/lib/conda");
 
 const BLOCK = /^#+ (?<heading>.*)|(?:<!-- (?<note>.*) -->\n\n)?```(?<language>\w+)\n(?<code>[^]*?)```/gm;
-/** What a reader fills in, and a time that a test cannot wait for. */
-const STAND_INS = { MY_PROJECT: "demo-project", "--for 7d": "--for 3s" };
+/** What a reader fills in, an answer that a test cannot give, and a time that it cannot wait for. */
+const STAND_INS = {
+    MY_PROJECT: "demo-project",
+    "launch --for 7d": "launch",
+    "pulumi-tpu launch": "pulumi-tpu launch --yes",
+    "--for 7d": "--for 3s",
+};
 
 function blocksOf(page) {
     let section;

@@ -1,0 +1,52 @@
+/** `launch --emulator`: its emulator and its stack. */
+import { readConfig } from "../../client/config";
+import { pause } from "../../client/limits";
+import { startEmulator, type Emulator } from "../../emulator";
+import { listStacks, type Stack } from "../../stack";
+import { SCRIPTS_RUN_HERE } from "../emulator";
+import { runTool } from "../init/tools";
+import { requestsWithRunningJob } from "./tpus";
+
+export const EMULATOR_STACK = "emulator";
+
+/** An end is then final after six seconds, in place of two minutes. */
+const POLL_SCALE = "0.05";
+/** Long enough for a small job to save a checkpoint. */
+const PREEMPT_AFTER_MS = 3000;
+
+/** The stack gets the configuration of the selected stack, which stays selected. */
+async function prepareStack(): Promise<void> {
+    const stacks = await listStacks();
+    const own = stacks.find(({ name }) => name.split("/").at(-1) === EMULATOR_STACK);
+    const selected = stacks.find((stack) => stack.current && stack !== own);
+    const pulumi = (...args: string[]): Promise<string> => runTool(["pulumi", ...args, "--non-interactive"]);
+    if (!own) await pulumi("stack", "init", EMULATOR_STACK, "--no-select");
+    if (selected) await pulumi("config", "cp", `--stack=${selected.name}`, `--dest=${EMULATOR_STACK}`);
+}
+
+/** Points this process at an emulator. It starts one, and gives it, unless TPU_EMULATOR_HOST names one. */
+export async function startEmulation(say: (text: string) => void): Promise<Emulator | undefined> {
+    const { emulatorHost, defaults } = readConfig();
+    const timings = { queuedMs: 1000, provisioningMs: 1000 };
+    const own = emulatorHost ? undefined : await startEmulator({ localWorkers: true, recordCalls: false, timings });
+    process.env.TPU_EMULATOR_HOST = own?.host ?? emulatorHost;
+    process.env.GOOGLE_PROJECT = defaults.project ?? "demo-project";
+    process.env.PULUMI_TPU_POLL_SCALE ||= POLL_SCALE;
+    await prepareStack();
+    if (own) say(`Started an emulator, with TPU_EMULATOR_HOST=${own.host}. ${SCRIPTS_RUN_HERE}`);
+    return own;
+}
+
+/** Shows whether the job resumes. A job that has already ended is left alone. */
+export async function preemptOnce(
+    emulator: Emulator,
+    stack: Stack,
+    signal: AbortSignal,
+    say: (text: string) => void,
+): Promise<void> {
+    await pause(PREEMPT_AFTER_MS, signal);
+    const [busy] = (await requestsWithRunningJob(stack)).filter(({ tier }) => tier === "spot");
+    if (!busy || signal.aborted) return;
+    emulator.preempt(busy.name);
+    say(`The emulator preempts "${busy.tpu}" once, to show whether the job resumes.`);
+}

@@ -1,0 +1,76 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { testFrom, until } from "../support/e2e";
+import { openFirstProject } from "../support/firstProject";
+import { withLocalWorkers } from "./support";
+
+jest.setTimeout(400_000);
+
+let opened;
+afterEach(() => opened.project.dispose());
+const local = withLocalWorkers();
+
+async function open() {
+    opened = await openFirstProject({ emulatorHost: local.emulator.host, cache: local.cache, type: "v4-16" });
+    const read = (file) => readFileSync(join(opened.project.dir, file), "utf8");
+    const edit = (file, from, to) => writeFileSync(join(opened.project.dir, file), read(file).replace(from, to));
+    edit("index.ts", "?? 200", "?? 20");
+    return { ...opened, read, edit };
+}
+
+test("the daily loop: a typo shows its traceback, Ctrl-C leaves the TPU, and the mended job runs on it", async () => {
+    const { start, cli, read, edit } = await open();
+    edit("job/train.py", "model.train_step", "modle.train_step");
+
+    const first = start("launch", "--yes", "--hold-failed", "15m");
+    await until(() => first.output.includes("[failed]") && /^NameError: name 'modle'/m.test(first.output), first);
+    process.kill(-first.pid, "SIGINT");
+
+    expect((await first.done).code).toBe(130);
+    expect(first.output).toContain('"train": failed');
+    expect(first.output).toContain('"tpu" (v4-16 in us-east5-b) is running, and is billed.');
+    expect(first.output).toMatch(/To go on: npx pulumi-tpu launch --yes.*\nTo stop: +pulumi destroy --stack test/);
+    expect(await cli("cp", "--worker", "1", "tpu:job/train.py", "sent.py")).toMatchObject({ code: 0 });
+    expect(read("sent.py")).toContain("modle");
+    expect(await cli("ssh", "--", "ls job/t*; exit 3")).toMatchObject({ code: 3, stdout: "job/train.py\n" });
+
+    edit("job/train.py", "modle", "model");
+    const second = await cli("launch", "--yes");
+
+    expect(second).toMatchObject({ code: 0, output: expect.stringMatching(/step 20: loss[^]*"train": succeeded/) });
+    expect(second.output).toContain("Results: results");
+    expect(JSON.parse(read("results/0/weights.json"))).toHaveLength(1);
+    expect([local.emulator.submissions().length, local.emulator.queuedResources()]).toEqual([1, []]);
+});
+
+test("a TPU whose set-up fails is given back", async () => {
+    const { cli, edit } = await open();
+    edit("index.ts", /'\[ -n .*'/, '"echo no such package; false"');
+
+    const { code, output } = await cli("launch", "--yes");
+
+    expect({ code, output }).toEqual({ code: 1, output: expect.stringContaining("no such package") });
+    expect(output).toContain("The stack holds no TPU");
+    expect([local.emulator.submissions().length, local.emulator.queuedResources()]).toEqual([1, []]);
+});
+
+test("bad flags are refused before anything is bought", async () => {
+    const { cli } = await open();
+
+    expect((await cli("launch")).output).toContain("Add --yes");
+    expect((await cli("launch", "--yes", "--for", "soon")).output).toMatch(/^error: --for/);
+    expect(local.emulator.submissions()).toEqual([]);
+});
+
+testFrom("3.229.0", "Ctrl-C in the queue keeps the request's place", async () => {
+    const { start } = await open();
+    local.emulator.configure({ autoGrant: false });
+
+    const run = start("launch", "--yes");
+    await until(() => run.output.includes("WAITING_FOR_RESOURCES"), run);
+    process.kill(-run.pid, "SIGINT");
+
+    expect((await run.done).code).toBe(130);
+    expect(run.output).toContain("is WAITING_FOR_RESOURCES, and is billed once it runs.");
+    expect(local.emulator.queuedResources()).toHaveLength(1);
+});
