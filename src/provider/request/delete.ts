@@ -1,3 +1,4 @@
+import unionBy from "lodash/unionBy";
 import type { Context } from "../context";
 import { deleteLimitMs } from "./plan/settings";
 import { waiting, withPurpose, type Waiting } from "./state/begin";
@@ -12,9 +13,20 @@ export async function deleteAll(given: Context, state: Waiting): Promise<void> {
     if (failure) throw failure;
 }
 
+/** `keep` submits only from a state that has not run. If it is killed then, Pulumi has no pending create to show for it. */
+async function withUnsavedRequests(context: Context, state: State): Promise<State> {
+    if (state.history.ran || state.history.abridged) return state;
+    const { situation } = await look({ ...context, api: context.api.limited({ attempts: 2 }) }, state);
+    const isOurs = (name: string): boolean =>
+        situation.survey.findings.some((it) => it.name === name && it.owner === "ours");
+    const found = situation.state.records.filter(({ name }) => isOurs(name));
+    return { ...state, records: unionBy(found, state.records, "name") };
+}
+
 export async function deleteRequests(context: Context, state: State): Promise<void> {
     // `--replace` skips the diff.
     context.states.set(state.inputs.claim.id, state);
     context.deleted.add(state);
-    await deleteAll(context, withPurpose(waiting({ ...state, progress: undefined }, Date.now()), "delete"));
+    const whole = await withUnsavedRequests(context, { ...state, progress: undefined });
+    await deleteAll(context, withPurpose(waiting(whole, Date.now()), "delete"));
 }
