@@ -10,6 +10,7 @@ import { keepCommand } from "./keep/command";
 import { launchCommand } from "./launch/command";
 import { listCommand } from "./list/command";
 import { logsCommand } from "./logs/command";
+import { restartCommand } from "./restart/command";
 import { sshCommand, sshConfigCommand } from "./ssh/command";
 import { statusCommand } from "./status/command";
 
@@ -28,6 +29,7 @@ export const program = new Command("pulumi-tpu")
     .addCommand(sshConfigCommand)
     .addCommand(cpCommand)
     .addCommand(logsCommand)
+    .addCommand(restartCommand)
     .addCommand(historyCommand)
     .addCommand(importCommand)
     .addCommand(emulatorCommand);

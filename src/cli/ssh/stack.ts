@@ -42,7 +42,7 @@ export interface StackItems {
 const hasName = ({ urn }: Resource, name: string): boolean => [urn, nameIn(urn)].includes(name.trim());
 
 /** With no name, the only detached Command, or else the only Command. */
-function commandNamed(commands: Resource[], name?: string): Resource {
+export function commandNamed(commands: Resource[], name?: string): Resource {
     if (commands.length === 0) throw new Error("The stack has no Command. Run `pulumi up`, or choose another --stack.");
     const detached = commands.filter(({ outputs }) => outputs?.detach);
     const named = commands.filter((command) => hasName(command, name ?? ""));

@@ -1,0 +1,111 @@
+/** `restart` stores a new run as `keep` does after a heal, and starts it. If it is cut short, `keep` or `up` finishes the start. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { nextRunId } from "../../provider/command/state";
+import { nameIn } from "../../schema/urns";
+import { openStack } from "../../stack";
+import { isCommand, tpusIn } from "../../stack/graph";
+import { Log } from "../keep/log";
+import { CommandWatch } from "../keep/observe/commands";
+import { answersOf } from "../keep/observe/needs";
+import { RequestWatch, type RequestStanding } from "../keep/observe/request";
+import { realWorld } from "../keep/realWorld";
+import { SharedStack } from "../keep/sharedStack";
+import { groupOf, type Group, type StoredCommand } from "../keep/state/group";
+import { appliedArgs } from "../keep/state/sources";
+import { commandWrite, isOnNodes } from "../keep/state/writes";
+import { failIfUnanswered, startCommand, storeCommands } from "../keep/steps/commands";
+import type { Tools } from "../keep/steps/tools";
+import { LockedError } from "../keep/world";
+import { commandNamed } from "../ssh/stack";
+
+/** A `keep` holds the lock for seconds. */
+const LOCK_WAIT_MS = 60_000;
+const LOCK_PAUSE_MS = 2000;
+
+async function onceUnlocked(work: () => Promise<void>): Promise<void> {
+    for (const endMs = Date.now() + LOCK_WAIT_MS; ; await sleep(LOCK_PAUSE_MS)) {
+        try {
+            return await work();
+        } catch (error) {
+            if (!(error instanceof LockedError) || Date.now() > endMs) throw error;
+        }
+    }
+}
+
+/** The job and its TPU as they are now. It throws unless the job can be started on that TPU. */
+async function liveJob(
+    tools: Tools,
+    group: Group,
+    urn: string,
+): Promise<{ job: StoredCommand; request: RequestStanding }> {
+    const name = nameIn(urn);
+    const job = group.commands.find((it) => it.urn === urn);
+    if (!job || !group.tpu) throw new Error(`${name} or its TPU is being replaced, or is gone. Run \`pulumi up\`.`);
+    if (!job.state.detach)
+        throw new Error(`${name} is not detached. To run it again, change its \`triggers\`, and run \`pulumi up\`.`);
+    const request = await tools.requestWatch.look(group.tpu, true);
+    if (request.phase !== "ready" && request.phase !== "unhealthy")
+        throw new Error(`${request.text}\n${name} cannot be started there. \`pulumi up\` or \`keep\` gets it a TPU.`);
+    if (!isOnNodes(job, request.seen)) throw new Error(`${name} has not run on this TPU yet. \`pulumi up\` starts it.`);
+    if (!appliedArgs(job))
+        throw new Error(`The last update of ${name} failed, so the state lacks its arguments. Run \`pulumi up\`.`);
+    return { job, request };
+}
+
+function storeNewRun(tools: Tools, urn: string): Promise<void> {
+    return tools.stack.withLock(tools.urn, async (group, lockLost) => {
+        const { job, request } = await liveJob(tools, group, urn);
+        failIfUnanswered(job, answersOf(await tools.commandWatch.ask(group, job, request, lockLost)), "restarted");
+        const last = job.state.__run;
+        const __run = last && { ...last, id: nextRunId(job.state, last) };
+        return new Map([[urn, commandWrite(job, { state: "interrupted", __run })]]);
+    });
+}
+
+async function startNewRun(tools: Tools, urn: string): Promise<void> {
+    const group = groupOf(tools.stack.snapshot, tools.urn);
+    const { job, request } = await liveJob(tools, group, urn);
+    const ask = (): ReturnType<CommandWatch["ask"]> => tools.commandWatch.ask(group, job, request, tools.force);
+    tools.commandWatch.remember(job);
+    const before = await ask();
+    // A `keep` may have started the run already.
+    if (before.need === "start") await startCommand(tools, { group, seen: request.seen, signal: tools.force }, before);
+    const after = await ask();
+    failIfUnanswered(job, answersOf(after), "started");
+    if (after.need === "start")
+        throw new Error(`Someone else has changed ${nameIn(urn)} meanwhile. See \`pulumi-tpu status\`.`);
+    await storeCommands(tools, [after]);
+}
+
+export async function runRestart(name: string | undefined, stackName: string | undefined): Promise<void> {
+    const opened = await openStack(stackName);
+    const { resources } = opened.state;
+    const { urn } = commandNamed(
+        resources.filter((it) => isCommand(it) && !it.delete),
+        name,
+    );
+    const tpu = tpusIn(resources).find((it) =>
+        groupOf(opened.state, it).commands.some((command) => command.urn === urn),
+    );
+    if (!tpu) throw new Error(`The TPU of ${nameIn(urn)} is not in this stack. Run \`pulumi up\`.`);
+
+    const force = new AbortController().signal;
+    const log = new Log({});
+    const world = { ...(await realWorld(opened, log, force)), note: () => undefined };
+    const watches = { requestWatch: new RequestWatch(world), commandWatch: new CommandWatch(world) };
+    const tools: Tools = {
+        urn: tpu,
+        world,
+        stack: new SharedStack(world, opened.state),
+        ...watches,
+        emit: () => undefined,
+        force,
+    };
+    try {
+        await onceUnlocked(() => storeNewRun(tools, urn));
+        await onceUnlocked(() => startNewRun(tools, urn));
+    } catch (error) {
+        throw new Error(log.mask((error as Error).message), { cause: error });
+    }
+    console.log(`${nameIn(urn)} has been started again. \`pulumi-tpu logs --follow\` shows its output.`);
+}
