@@ -1,11 +1,11 @@
+import * as pulumi from "@pulumi/pulumi";
 import * as tpu from "pulumi-tpu";
 
-const LEARNING_RATES = ["1e-4", "3e-4", "1e-3", "3e-3", "1e-2"];
-const SEEDS = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9];
+const config = new pulumi.Config();
 
-// Run `pulumi up --parallel 128`. By default Pulumi waits for four resources per CPU at a time, and the
-// others do not even join Google's queue.
-export const trials: Record<string, unknown> = {};
+const LEARNING_RATES = ["0.01", "0.1", "0.5"];
+const SEEDS = [0, 1, 2];
+
 for (const rate of LEARNING_RATES) {
     for (const seed of SEEDS) {
         // Named for its settings and not its position, so that adding a value leaves the other trials alone.
@@ -16,10 +16,21 @@ for (const rate of LEARNING_RATES) {
             node: {
                 acceleratorType: "v6e-1",
                 runtimeVersion: "v2-alpha-tpuv6e",
-                labels: { sweep: "learning-rate" },
-                metadata: { "startup-script": `#!/bin/bash\necho train --learning-rate=${rate} --seed=${seed}\n` },
+                networkConfig: { enableExternalIps: true },
             },
+            // `up` waits neither for a grant nor for quota. `keep` does.
+            waitFor: "accepted",
+            onQuota: "wait",
         });
-        trials[name] = trial.workers[0].internalIp;
+
+        new tpu.Command(name, {
+            tpu: trial,
+            copy: { "./src": "src" },
+            run: `python3 -u src/train.py --learning-rate=${rate} --seed=${seed}`,
+            detach: true,
+            fetch: { out: `./results/${name}` },
+            // With neither of these, gcloud logs in.
+            ssh: { user: config.get("sshUser"), privateKey: config.getSecret("sshKey") },
+        });
     }
 }

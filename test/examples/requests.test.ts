@@ -65,18 +65,3 @@ test("zone-hunt keeps only the zone that grants", async () => {
     expect(nodes).toMatchObject([{ acceleratorType: "v5litepod-32", runtimeVersion: "v2-alpha-tpuv5-lite" }]);
     expect(project.outputs()).toEqual({ zone: "us-west4-a", ips: internalIps(nodes[0]) });
 });
-
-test("sweep has all fifty trials in the queue before the first grant", async () => {
-    const { project, emulator, states } = await openExample("sweep", { autoGrant: false });
-
-    const run = project.start([...UP, "--parallel", "128"]);
-    await until(() => states().length === 50, run);
-    emulator.configure({ autoGrant: true });
-
-    expect(await run.done).toMatchObject({ code: 0 });
-    expectNoWarning(run);
-    expect(states()).toEqual(Array(50).fill("ACTIVE"));
-    const scripts = new Map(emulator.nodes().map((node) => [internalIps(node)[0], node.metadata["startup-script"]]));
-    expect(new Set(scripts.values()).size).toBe(50);
-    expect(scripts.get(project.outputs().trials["lr-3e-4-seed-7"])).toContain("--learning-rate=3e-4 --seed=7");
-});
