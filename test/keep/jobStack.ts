@@ -12,25 +12,25 @@ export const SECRET = "hunter2-hunter2";
 export const ZONES = ["us-east5-b", "europe-west4-a"];
 const ADDRESSES = Array.from({ length: 12 }, (_, index) => `127.1.0.${index + 2}`);
 const RUN = `echo "$(cat code.txt) $STEPS $(cat ready)" >> starts; echo "the token is $TOKEN"
-until test -e code; do sleep 0.1; done; exit $(cat code)`;
+until test -e code; do if rm crash 2>/dev/null; then exit 1; fi; sleep 0.1; done; exit $(cat code)`;
 
-const inJavaScript = ({ where, steps, ssh, hasJob }) => `
+const inJavaScript = ({ where, steps, ssh, hasJob, maxRestarts }) => `
     const ssh = ${JSON.stringify(ssh)};
     const train = new tpu.QueuedResource("train", { ...${JSON.stringify(where)}, spot: true,
         node: { ...${JSON.stringify(NODE)}, metadata: { token: pulumi.secret("${SECRET}") } } });
     const setup = new tpu.Command("setup", { tpu: train, run: "echo ready >> ready", ssh });
     if (${hasJob})
         new tpu.Command("job", { tpu: train, copy: { "./code.txt": "code.txt" }, run: ${JSON.stringify(RUN)}, detach: true,
-            env: { STEPS: "${steps}", TOKEN: pulumi.secret("${SECRET}") }, triggers: [setup.runId], ssh });`;
+            env: { STEPS: "${steps}", TOKEN: pulumi.secret("${SECRET}") }, triggers: [setup.runId], maxRestarts: ${maxRestarts}, ssh });`;
 
-const inPython = ({ where, steps, ssh, hasJob }) => `
+const inPython = ({ where, steps, ssh, hasJob, maxRestarts }) => `
     ssh = {"user": "${ssh.user}", "private_key": ${JSON.stringify(ssh.privateKey)}}
     train = tpu.QueuedResource("train", **${JSON.stringify(where)}, spot=True,
         node={**NODE, "metadata": {"token": pulumi.Output.secret("${SECRET}")}})
     setup = tpu.Command("setup", tpu=train, run="echo ready >> ready", ssh=ssh)
     if ${hasJob ? "True" : "False"}:
         tpu.Command("job", tpu=train, copy={"./code.txt": "code.txt"}, run=${JSON.stringify(RUN)}, detach=True,
-            env={"STEPS": "${steps}", "TOKEN": pulumi.Output.secret("${SECRET}")}, triggers=[setup.run_id], ssh=ssh)`;
+            env={"STEPS": "${steps}", "TOKEN": pulumi.Output.secret("${SECRET}")}, triggers=[setup.run_id], max_restarts=${maxRestarts}, ssh=ssh)`;
 
 export async function openJobStack({ language = "JavaScript", isRace = false } = {}) {
     const workers = await serve(ADDRESSES);
@@ -56,7 +56,7 @@ export async function openJobStack({ language = "JavaScript", isRace = false } =
         programFile: path(isPython ? "__main__.py" : "index.js"),
         write(edits = {}) {
             const where = isRace ? { zones: ZONES } : { zone: ZONES[0] };
-            const args = { where, steps: "100", ssh: workers.ssh, hasJob: true, ...edits };
+            const args = { where, steps: "100", ssh: workers.ssh, hasJob: true, maxRestarts: 0, ...edits };
             return isPython ? program(inPython(args)) : project.program(inJavaScript(args));
         },
         cli: (...args) => startCli(project, ...args),

@@ -1,6 +1,6 @@
 // `keep --until-done` on the real engine, with real workers.
 import { once } from "node:events";
-import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
@@ -29,9 +29,11 @@ async function openJob() {
 
 test("a job outlives preemptions, edits and a kill of `keep`, starts once on each TPU, and gives the TPU back", async () => {
     const { workers, emulator, keep, path, address, preempt, starts, states, isLocked } = await openJob();
+    // As on another machine than the one that ran `up`, only the worker has the files.
+    rmSync(join(workers.envFor().XDG_CACHE_HOME, "pulumi-tpu/archives"), { recursive: true });
+    writeFileSync(path("code.txt"), "edited\n");
     const first = keep("--until-done", "--destroy");
     await logged(first, "is ACTIVE");
-    writeFileSync(path("code.txt"), "edited\n");
     preempt();
     await workers.listen(ADDRESSES);
     await logged(first, "[recovered]");
@@ -55,6 +57,8 @@ test("the keep-systemd example posts a missing archive, a job's restart after a 
     const { workers, start, path, address, starts, states } = await openJob();
     rmSync(join(workers.envFor().XDG_CACHE_HOME, "pulumi-tpu/archives"), { recursive: true });
     writeFileSync(path("code.txt"), "edited\n");
+    for (const file of readdirSync(workers.home(address()), { recursive: true }))
+        if (/\/archive\.[^/]*$/.test(file)) rmSync(join(workers.home(address()), file));
     const posts = [];
     const chat = createServer(async (request, response) =>
         response.end(String(posts.push((await json(request)).text))),
@@ -65,7 +69,7 @@ test("the keep-systemd example posts a missing archive, a job's restart after a 
     const [, line] = /^ExecStart=(.*)$/m.exec(readFileSync(join(example, "pulumi-tpu-keep.service"), "utf8"));
     const command = line.replace("node_modules/.bin/pulumi-tpu", `node "${CLI}"`);
     const run = start("/bin/sh", ["-c", command], { WEBHOOK_URL: `http://127.0.0.1:${chat.address().port}` });
-    await logged(run, "their archive is not on this machine");
+    await logged(run, "are not on this machine");
     writeFileSync(path("code.txt"), "sent\n");
 
     await until(starts, run);

@@ -201,6 +201,23 @@ describe("a set-up", () => {
     });
 });
 
+test.each([
+    { what: "a set-up", extra: setUp("extra", "a"), breakIt: ({ workers }) => (workers.scripts.extra = { code: 1 }) },
+    { what: "a dependent", extra: other("a"), breakIt: ({ program }) => (program.extra.failures = 100) },
+])(
+    "giving up on $what that the job does not need ends neither its restarts nor its heals",
+    async ({ extra, breakIt }) => {
+        const { stack, emulator, workers } = await kept({ ...working({ maxRestarts: 1 }), extra }, UNTIL_DONE);
+        breakIt(stack);
+        emulator.preempt("a");
+        await said(stack, "a", "gave-up");
+        workers.exit("train", 1);
+        await eventually(() => workers.startsOf("train").length === 3, 2 * MINUTE);
+        emulator.preempt("a");
+        await eventually(() => workers.startsOf("train").length === 4, 5 * MINUTE);
+    },
+);
+
 test("workers that never answer are reported once, and their TPU is kept", async () => {
     const { stack, workers } = await kept(working(), UNTIL_DONE);
     workers.silent.add("a");

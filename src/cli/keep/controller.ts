@@ -187,7 +187,7 @@ export class TpuController {
         const isOthersWrite = seen.version !== "" && version !== seen.version && !notesIn(outputs).write;
         if (isOthersWrite || request?.phase === "ready") setbacks.clear("request");
         if (isOthersWrite || nodes !== seen.nodes || workVersion(group) !== seen.work)
-            setbacks.clear("commands", "dependents");
+            setbacks.clear("commands", "setUps", "dependents");
         if (isOthersWrite || nodes !== seen.nodes) this.actors.program.reset(isOthersWrite);
         if (version !== seen.version && seen.version === "") setbacks.clear("request");
 
@@ -263,11 +263,13 @@ export class TpuController {
         const { program } = this.actors;
         const mayLack = program.mayLack(group);
         if (!this.shared.settings.untilDone) return endByVerdicts(group, mayLack);
-        const hasGivenUp =
-            this.hasGivenUpRequest ||
-            this.setbacks.hasGivenUp("commands", "dependents") ||
-            program.hasLeftOut(commands);
-        return endOfWork({ group, phase: request?.phase, commands, mayLack, hasGivenUp });
+        const givenUp = {
+            request: this.hasGivenUpRequest,
+            starts: this.setbacks.hasGivenUp("commands"),
+            setUp: this.setbacks.hasGivenUp("setUps"),
+            program: this.setbacks.hasGivenUp("dependents") || program.hasLeftOut(commands),
+        };
+        return endOfWork({ group, phase: request?.phase, commands, mayLack, givenUp });
     }
 
     /** With `--destroy`, a TPU that was given up on is still owed its end. */

@@ -17,7 +17,7 @@ export type StepName =
     | "wait";
 
 /** A delay or a give-up holds for the steps of one subject. So a set-up that fails never delays a heal. */
-export type Subject = "request" | "commands" | "state" | "dependents" | "destroy";
+export type Subject = "request" | "commands" | "setUps" | "state" | "dependents" | "destroy";
 
 export const SUBJECTS: Record<Exclude<StepName, "wait">, Subject> = {
     destroy: "destroy",
@@ -29,7 +29,7 @@ export const SUBJECTS: Record<Exclude<StepName, "wait">, Subject> = {
     makeWay: "commands",
     start: "commands",
     storeCommands: "state",
-    giveUpSetUp: "commands",
+    giveUpSetUp: "setUps",
     renewDependents: "dependents",
 };
 

@@ -3,7 +3,7 @@ import { finalVerdictOf } from "../../provider/command/state";
 import { nameIn } from "../../schema/urns";
 import type { CommandStanding } from "./observe/needs";
 import type { RequestStanding } from "./observe/request";
-import { jobsOf, type Group } from "./state/group";
+import { dependsOn, jobsOf, type Group } from "./state/group";
 import { runIdOf } from "./state/sources";
 
 export interface WorkEnd {
@@ -19,8 +19,8 @@ export interface WorkFacts {
     commands: CommandStanding[];
     /** The program may have a job that the state lacks. */
     mayLack: boolean;
-    /** `keep` has given up on the request, or on something that a job needs. */
-    hasGivenUp: boolean;
+    /** What `keep` has given up on: the request, the start of any Command, a set-up, or something that needs the program. */
+    givenUp: { request: boolean; starts: boolean; setUp: boolean; program: boolean };
 }
 
 const ADVICE = {
@@ -50,18 +50,29 @@ export function endByVerdicts(group: Group, mayLack: boolean): WorkEnd | undefin
     };
 }
 
+/** Whether no job can start any more on the TPU as it is. A new TPU, or a repaired slice, gets new tries. */
+function isStuck({ group, phase, commands, givenUp }: WorkFacts): boolean {
+    if (givenUp.request) return phase !== "unread";
+    if ((phase !== "ready" && phase !== "unhealthy") || commands.some(({ need }) => need === "assign")) return false;
+    const obstacles = commands.filter(
+        ({ need }) => (need === "exhausted" && givenUp.setUp) || (need === "program" && givenUp.program),
+    );
+    const canStart = (job: CommandStanding): boolean =>
+        job.state.detach && job.need !== "final" && !obstacles.some((it) => it === job || dependsOn(group, job, it));
+    return givenUp.starts || ((givenUp.setUp || givenUp.program) && !commands.some(canStart));
+}
+
 /** For `--until-done`. The work has failed too if no job runs, and none ever will. */
-export function endOfWork({ group, phase, commands, mayLack, hasGivenUp }: WorkFacts): WorkEnd | undefined {
-    const byVerdicts = endByVerdicts(group, mayLack && !hasGivenUp);
+export function endOfWork(facts: WorkFacts): WorkEnd | undefined {
+    const { group, phase, commands, mayLack } = facts;
+    const byVerdicts = endByVerdicts(group, mayLack && !isStuck(facts));
     if (byVerdicts) return byVerdicts;
     if (phase === "finished")
         return { hasSucceeded: false, text: "The TPU ended before its commands were seen to succeed." };
     const mayRun = commands.some(
         ({ state, need }) => state.detach && ["running", "unknown", "ending", "finalize"].includes(need),
     );
-    return hasGivenUp && phase !== "unread" && !mayRun
-        ? { hasSucceeded: false, text: "No job runs on it." }
-        : undefined;
+    return isStuck(facts) && !mayRun ? { hasSucceeded: false, text: "No job runs on it." } : undefined;
 }
 
 /** Anyone's `up` or `restart` that gives the TPU new work adds an entry. */

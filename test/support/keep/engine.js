@@ -70,7 +70,7 @@ class Run {
     }
 
     async up() {
-        const { program } = this.simulation;
+        const { program = this.simulation.program } = this.options;
         const outputs = {};
         for (const [name, entry] of Object.entries(program)) {
             const register = (needed) =>
