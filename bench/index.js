@@ -4,6 +4,7 @@ const { availableParallelism, cpus, totalmem } = require("node:os");
 const MEASURES = {
     ...require("./waiting"),
     ...require("./keep"),
+    ...require("./keepEngine"),
     ...require("./engine"),
     ...require("./ssh"),
     ...require("./copy"),
