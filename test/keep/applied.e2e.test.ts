@@ -18,12 +18,12 @@ test.each(["JavaScript", "Python"])(
         await logged(keep, "is ACTIVE");
         expect(starts()).toBe(AS_APPLIED);
 
-        await preempt();
+        preempt();
         await logged(keep, "[recovered]");
         expect(await until(starts)).toBe(AS_APPLIED);
 
         for (const file of [programFile, path("code.txt")]) rmSync(file);
-        await preempt();
+        preempt();
         await logged(keep, "[recovered]", 2);
         expect(await until(starts)).toBe(AS_APPLIED);
         process.kill(keep.pid, "SIGTERM");
@@ -57,13 +57,13 @@ test("`keep` follows an `up` beside it, and never undoes a `destroy`", async () 
     await until(() => starts() === `${AS_APPLIED}sent 200 ready\n`, keep);
 
     // Both go for the same loss.
-    await preempt();
+    preempt();
     await patiently(UP);
-    await preempt();
+    preempt();
     await until(starts, keep);
     expect([starts(), states(), emulator.submissions().length]).toEqual(["sent 200 ready\n", ["ACTIVE"], 3]);
 
-    await preempt();
+    preempt();
     await patiently(DESTROY);
     expect([(await keep.done).code, states(), project.resources()]).toEqual([0, [], []]);
     expect(keep.output).toContain("Someone else has taken the TPU out of the stack.");

@@ -10,7 +10,8 @@ jest.setTimeout(900_000);
 
 export const SECRET = "hunter2-hunter2";
 export const ZONES = ["us-east5-b", "europe-west4-a"];
-const ADDRESSES = Array.from({ length: 12 }, (_, index) => `127.1.0.${index + 2}`);
+/** Each TPU gets the next one. */
+const ADDRESSES = Array.from({ length: 120 }, (_, index) => `127.1.0.${index + 2}`);
 const RUN = `echo "$(cat code.txt) $STEPS $(cat ready)" >> starts; echo "the token is $TOKEN"
 until test -e code; do if rm crash 2>/dev/null; then exit 1; fi; sleep 0.1; done; exit $(cat code)`;
 
@@ -44,12 +45,16 @@ export async function openJobStack({ language = "JavaScript", isRace = false } =
     const locks = join(project.home, "state/.pulumi/locks");
     const addresses = () =>
         emulator.nodes().flatMap(({ networkEndpoints = [] }) => networkEndpoints.map((it) => it.ipAddress));
+    const wiped = new Set();
+    const used = () => [...new Set(workers.connections)].filter((address) => !wiped.has(address));
     writeFileSync(path("code.txt"), "sent");
 
-    /** The workers' disks go with their TPU, and the emulator gives the addresses out again. */
-    async function wipeWorkers() {
-        for (const address of ADDRESSES) workers.preempt(address);
-        await workers.listen(ADDRESSES);
+    /** The workers' disks go with their TPU. */
+    function wipeWorkers() {
+        for (const address of used()) {
+            workers.preempt(address);
+            wiped.add(address);
+        }
     }
     return {
         ...{ project, emulator, states, workers, path, wipeWorkers },
@@ -62,13 +67,16 @@ export async function openJobStack({ language = "JavaScript", isRace = false } =
         cli: (...args) => startCli(project, ...args),
         address: () => addresses()[0],
         /** A line for each start of the job, on any worker that still has its disk. */
-        starts: () => ADDRESSES.map((address) => workers.read(address, "starts") ?? "").join(""),
+        starts: () =>
+            used()
+                .map((address) => workers.read(address, "starts") ?? "")
+                .join(""),
         isLocked: () => existsSync(locks) && readdirSync(locks, { recursive: true }).some((it) => it.endsWith(".json")),
         storedJob: () => project.resources().find(({ urn }) => urn.endsWith("::job"))?.outputs,
-        async preempt() {
+        preempt() {
             const { name } = emulator.queuedResources().find(({ state }) => state.state === "ACTIVE");
             emulator.preempt(name);
-            await wipeWorkers();
+            wipeWorkers();
         },
     };
 }

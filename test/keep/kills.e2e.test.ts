@@ -47,7 +47,7 @@ const SUCCESSORS = {
     async destroy({ project, states, wipeWorkers }) {
         await project.ok(DESTROY);
         expect([states(), project.resources()]).toEqual([[], []]);
-        await wipeWorkers();
+        wipeWorkers();
         await project.ok(UP);
     },
 };
@@ -66,7 +66,7 @@ test.each([
             const keep = cli("keep");
             await logged(keep, "is ACTIVE");
             const { isReached, release } = STEPS[step](stack);
-            await preempt();
+            preempt();
             await until(isReached, keep);
             process.kill(-keep.pid, "SIGKILL");
             release?.();

@@ -34,7 +34,7 @@ test("restart runs the job as it was applied, also beside `keep` and after a fin
     expect(await restart("setup")).toMatchObject(refusal("setup is not detached"));
     workers.refuse(address());
     expect(await restart()).toMatchObject(refusal("job could not be restarted"));
-    await preempt();
+    preempt();
     expect(await restart()).toMatchObject(refusal("was preempted"));
     expect([storedJob().runId, project.tpus().length]).toEqual([runId, 1]);
 });
