@@ -28,6 +28,9 @@ test("restart runs the job as it was applied, also beside `keep` and after a fin
     await write().ok([...UP, "--expect-no-changes"]);
     expect(starts()).toBe(AS_APPLIED.repeat(3));
 
+    const history = JSON.parse((await cli("history", "job", "--json").done).stdout);
+    expect(history.map(({ outcome }) => outcome)).toEqual(["superseded", "failed", "succeeded"]);
+
     const { runId } = storedJob();
     const refusal = (text) => ({ code: 1, output: expect.stringContaining(text) });
     expect(await restart("jbo")).toMatchObject(refusal('no Command named "jbo"'));

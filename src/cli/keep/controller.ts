@@ -6,14 +6,12 @@ import { pause, within } from "../../client/limits";
 import { find } from "../../stack/graph";
 import { Announcer } from "./announcer";
 import { ArchiveWatch } from "./archiveWatch";
-import { Evidence } from "./evidence";
 import { GiveBack } from "./giveBack";
 import { HealthWatch } from "./health";
 import { nextStep, SUBJECTS, type Facts, type StepName } from "./next";
-import { CommandWatch } from "./observe/commands";
 import { hasDelivered } from "./observe/needs";
 import { commandsInTheWay, renewableDependents, startableCommands, stateToStore } from "./observe/order";
-import { RequestWatch, type RequestStanding } from "./observe/request";
+import type { RequestStanding } from "./observe/request";
 import { ProgramTurns } from "./programTurns";
 import type { QuotaTurns } from "./quota";
 import { retryClassOf } from "./retries";
@@ -23,6 +21,7 @@ import type { Endings, Settings } from "./settings";
 import type { SharedStack } from "./sharedStack";
 import { groupOf, hasStackOutputs, type Group } from "./state/group";
 import { notesIn, stateVersion } from "./state/notes";
+import { toolsFor } from "./steps/tools";
 import { areAllJobsFinal, endByVerdicts, endOfWork, workVersion, type WorkEnd } from "./work";
 import type { World } from "./world";
 
@@ -63,11 +62,9 @@ export class TpuController {
         private readonly shared: Shared,
         failedUp?: string,
     ) {
-        const { world, stack, quota, settings, endings } = shared;
+        const { world, quota, settings, endings } = shared;
         this.announcer = new Announcer(world, urn);
-        const evidence = new Evidence(world, this.announcer);
-        const watches = { requestWatch: new RequestWatch(world), commandWatch: new CommandWatch(world, evidence) };
-        const tools = { urn, world, stack, ...watches, evidence, emit: this.announcer.emit, force: shared.force };
+        const tools = toolsFor(urn, this.announcer, shared);
         this.actors = { tools, quota, program: new ProgramTurns(tools, failedUp) };
         this.setbacks = new Setbacks(this.announcer, world.pollScale);
         this.health = new HealthWatch(settings.replaceUnhealthyMs, world.pollScale);

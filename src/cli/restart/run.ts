@@ -4,25 +4,25 @@ import { nextRunId } from "../../provider/command/state";
 import { nameIn } from "../../schema/urns";
 import { openStack } from "../../stack";
 import { isCommand, tpusIn } from "../../stack/graph";
+import { Announcer } from "../keep/announcer";
 import { Log } from "../keep/log";
-import { CommandWatch } from "../keep/observe/commands";
-import { answersOf } from "../keep/observe/needs";
-import { RequestWatch, type RequestStanding } from "../keep/observe/request";
+import { answersOf, type CommandStanding } from "../keep/observe/needs";
+import type { RequestStanding } from "../keep/observe/request";
 import { realWorld } from "../keep/realWorld";
 import { SharedStack } from "../keep/sharedStack";
 import { groupOf, type Group, type StoredCommand } from "../keep/state/group";
 import { appliedArgs } from "../keep/state/sources";
 import { commandWrite, isOnNodes } from "../keep/state/writes";
 import { failIfUnanswered, startCommand, storeCommands } from "../keep/steps/commands";
-import type { Tools } from "../keep/steps/tools";
-import { LockedError } from "../keep/world";
+import { toolsFor, type Tools } from "../keep/steps/tools";
+import { LockedError, type World } from "../keep/world";
 import { commandNamed } from "../ssh/stack";
 
 /** A `keep` holds the lock for seconds. */
 const LOCK_WAIT_MS = 60_000;
 const LOCK_PAUSE_MS = 2000;
 
-async function onceUnlocked(work: () => Promise<void>): Promise<void> {
+async function onceUnlocked<T>(work: () => Promise<T>): Promise<T> {
     for (const endMs = Date.now() + LOCK_WAIT_MS; ; await sleep(LOCK_PAUSE_MS)) {
         try {
             return await work();
@@ -31,6 +31,9 @@ async function onceUnlocked(work: () => Promise<void>): Promise<void> {
         }
     }
 }
+
+const changedMeanwhile = (urn: string): Error =>
+    new Error(`Someone else has changed ${nameIn(urn)} meanwhile. See \`pulumi-tpu status\`.`);
 
 /** The job and its TPU as they are now. It throws unless the job can be started on that TPU. */
 async function liveJob(
@@ -52,28 +55,33 @@ async function liveJob(
     return { job, request };
 }
 
-function storeNewRun(tools: Tools, urn: string): Promise<void> {
-    return tools.stack.withLock(tools.urn, async (group, lockLost) => {
+/** Gives the job as it was. */
+async function storeNewRun(tools: Tools, urn: string): Promise<StoredCommand> {
+    let ended: StoredCommand | undefined;
+    await tools.stack.withLock(tools.urn, async (group, lockLost) => {
         const { job, request } = await liveJob(tools, group, urn);
         failIfUnanswered(job, answersOf(await tools.commandWatch.ask(group, job, request, lockLost)), "restarted");
+        ended = job;
         const last = job.state.__run;
         const __run = last && { ...last, id: nextRunId(job.state, last) };
         return new Map([[urn, commandWrite(job, { state: "interrupted", __run })]]);
     });
+    if (!ended) throw changedMeanwhile(urn);
+    return ended;
 }
 
-async function startNewRun(tools: Tools, urn: string): Promise<void> {
+async function startNewRun(tools: Tools, urn: string, ended: StoredCommand): Promise<void> {
     const group = groupOf(tools.stack.snapshot, tools.urn);
     const { job, request } = await liveJob(tools, group, urn);
-    const ask = (): ReturnType<CommandWatch["ask"]> => tools.commandWatch.ask(group, job, request, tools.force);
+    const ask = (): Promise<CommandStanding> => tools.commandWatch.ask(group, job, request, tools.force);
     tools.commandWatch.remember(job);
     const before = await ask();
     // A `keep` may have started the run already.
-    if (before.need === "start") await startCommand(tools, { group, seen: request.seen, signal: tools.force }, before);
+    if (before.need === "start")
+        await startCommand(tools, { group, seen: request.seen, signal: tools.force }, before, ended);
     const after = await ask();
     failIfUnanswered(job, answersOf(after), "started");
-    if (after.need === "start")
-        throw new Error(`Someone else has changed ${nameIn(urn)} meanwhile. See \`pulumi-tpu status\`.`);
+    if (after.need === "start") throw changedMeanwhile(urn);
     await storeCommands(tools, [after]);
 }
 
@@ -91,19 +99,19 @@ export async function runRestart(name: string | undefined, stackName: string | u
 
     const force = new AbortController().signal;
     const log = new Log({});
-    const world = { ...(await realWorld(opened, log, force)), note: () => undefined };
-    const watches = { requestWatch: new RequestWatch(world), commandWatch: new CommandWatch(world) };
-    const tools: Tools = {
-        urn: tpu,
+    const world: World = {
+        ...(await realWorld(opened, log, force)),
+        note: () => undefined,
+        emit: (_, message) => console.error(`warning: ${log.mask(message)}`),
+    };
+    const tools = toolsFor(tpu, new Announcer(world, tpu), {
         world,
         stack: new SharedStack(world, opened.state),
-        ...watches,
-        emit: () => undefined,
         force,
-    };
+    });
     try {
-        await onceUnlocked(() => storeNewRun(tools, urn));
-        await onceUnlocked(() => startNewRun(tools, urn));
+        const ended = await onceUnlocked(() => storeNewRun(tools, urn));
+        await onceUnlocked(() => startNewRun(tools, urn, ended));
     } catch (error) {
         throw new Error(log.mask((error as Error).message), { cause: error });
     }

@@ -73,8 +73,13 @@ function restartReason({ need, state, judgement }: CommandStanding, restarts: nu
     return state.state === "interrupted" ? undefined : sentenceOf(judgement?.workers ?? []);
 }
 
-/** It starts nothing if anyone else has started or stopped the Command since its workers answered. */
-export async function startCommand(tools: Tools, tpu: LiveTpu, command: CommandStanding): Promise<void> {
+/** It starts nothing if anyone else has started or stopped the Command since its workers answered. `ended` has the run that makes way. */
+export async function startCommand(
+    tools: Tools,
+    tpu: LiveTpu,
+    command: CommandStanding,
+    ended: StoredCommand = command,
+): Promise<void> {
     const { world, commandWatch, evidence } = tools;
     commandWatch.remember(command);
     if (!(await isStillWanted(tools, command))) return;
@@ -84,7 +89,7 @@ export async function startCommand(tools: Tools, tpu: LiveTpu, command: CommandS
     const { step, answers } = await launch(workers, run, {
         attempt,
         seen: answersOf(command),
-        onStopped: async () => void (await evidence.look(command, tpu.seen, workers)),
+        onStopped: async () => void (await evidence.look(ended, tpu.seen, workers)),
     });
     await evidence.noteStart(command, tpu.seen, answers);
     if (tpu.signal.aborted) return;

@@ -1,6 +1,7 @@
-import type { Evidence } from "../evidence";
-import type { CommandWatch } from "../observe/commands";
-import type { RequestWatch } from "../observe/request";
+import type { Announcer } from "../announcer";
+import { Evidence } from "../evidence";
+import { CommandWatch } from "../observe/commands";
+import { RequestWatch } from "../observe/request";
 import type { SharedStack } from "../sharedStack";
 import type { EventName, World } from "../world";
 
@@ -15,4 +16,14 @@ export interface Tools {
     emit(event: EventName, message: string): void;
     /** Makes a run of Pulumi leave the steps that are running. */
     force: AbortSignal;
+}
+
+export function toolsFor(
+    urn: string,
+    announcer: Announcer,
+    { world, stack, force }: Pick<Tools, "world" | "stack" | "force">,
+): Tools {
+    const evidence = new Evidence(world, announcer);
+    const watches = { requestWatch: new RequestWatch(world), commandWatch: new CommandWatch(world, evidence) };
+    return { urn, world, stack, force, evidence, ...watches, emit: announcer.emit };
 }
