@@ -9,11 +9,14 @@ const { root } = require("./lib/conda");
 const [COLUMNS, CHAR_WIDTH, LINE_HEIGHT, MARGIN] = [132, 7.25, 17, 16];
 const COLOURS = [
     [/^\$ /, "#ffffff"],
-    [/^# /, "#8b949e"],
+    [/^(Started an|The) emulator/, "#8b949e"],
     [/\[(lost|queued)\]/, "#e3b341"],
-    [/\[(recovered|done|destroyed)\]| created /, "#56d364"],
+    [/\[(recovered|done|destroyed)\]| created |: succeeded/, "#56d364"],
     [/^/, "#c9d1d9"],
 ];
+
+/** Pulumi's steps under way and its summary, and most of the job's steps. */
+const LEFT_OUT = /^\s*$| creating |pulumi:Stack|^(Updating|Resources|Duration)|\+ \d+ created|^step (?!\d*[05]0:)/;
 
 function svgOf(lines) {
     const [width, height] = [Math.ceil(COLUMNS * CHAR_WIDTH) + 2 * MARGIN, lines.length * LINE_HEIGHT + 2 * MARGIN];
@@ -34,7 +37,7 @@ async function main() {
     const lines = [];
     await playJob((text) => {
         console.log(text);
-        lines.push(...text.split("\n"));
+        if (!LEFT_OUT.test(text)) lines.push(text);
     });
     writeFileSync(join(root, "docs/demo.svg"), svgOf(lines));
 }

@@ -26,7 +26,10 @@ async function takeFirstMinute({ language, source, home }) {
     assert.deepEqual([launch.includes("--emulator"), others], [true, []], "The README has other commands.");
     const run = (line) => project.ok(["-c", line], { command: "bash" });
 
-    await run(init.replace("python", language).replace(/\.\/\S+\.tgz/, (tarball) => (isGit ? `'${source}'` : tarball)));
+    // npx asks before it installs a package, and npm's settings may forbid that. So this installs it, also outside the folder.
+    const [, tarball, command] = /^npx --package (\S+) (.*)$/.exec(init);
+    await run(`npm install --prefix ../tool --no-audit --no-fund '${isGit ? source : tarball}'`);
+    await run(`../tool/node_modules/.bin/${command.replace("python", language)}`);
     const startMs = Date.now();
     const { output } = await run(launch);
 
