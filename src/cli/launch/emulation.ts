@@ -11,8 +11,8 @@ export const EMULATOR_STACK = "emulator";
 
 /** An end is then final after six seconds, in place of two minutes. */
 const POLL_SCALE = "0.05";
-/** Long enough for a small job to save a checkpoint. */
-const PREEMPT_AFTER_MS = 3000;
+/** With the reads of the stack around it, this is long enough for a small job to save a checkpoint. */
+const PREEMPT_AFTER_MS = 1000;
 
 /** The stack gets the configuration of the selected stack, which stays selected. */
 async function prepareStack(): Promise<void> {
