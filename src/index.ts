@@ -5,3 +5,4 @@ export * from "./resources/inputTypes";
 export { QueuedResource } from "./resources/queuedResource";
 export { Command } from "./resources/command";
 export * from "./resources/generated/commandArgs";
+export { Provider } from "./resources/provider";

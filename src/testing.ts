@@ -1,11 +1,12 @@
 /** `pulumi-tpu/testing`: unit tests of programs that declare TPUs. */
 import * as pulumi from "@pulumi/pulumi";
 import pickBy from "lodash/pickBy";
+import { earlyCheck } from "./resources/earlyCheck";
 import { CLAIM_TYPE, COMMAND_TYPE, QUEUED_RESOURCE_TYPE } from "./schema/resourceTypes";
 import type { Props } from "./schema/props";
 import { mockCommand } from "./testing/command";
 import { grantedStatus } from "./testing/granted";
-import { asProviderSees, refuseFaults } from "./testing/inputs";
+import { asProviderSees, passesCheck, refuseKnownFaults } from "./testing/inputs";
 
 /** The `type` that a mock sees for a `QueuedResource`. */
 export const queuedResourceType: string = QUEUED_RESOURCE_TYPE;
@@ -18,7 +19,7 @@ const DEFAULT_PROJECT = "test-project";
 const DEFAULT_ZONE = "us-east5-b";
 
 async function mockClaim(name: string, inputs: Props): Promise<pulumi.runtime.MockResourceResult> {
-    await refuseFaults("claim", name, asProviderSees(inputs));
+    await passesCheck("claim", name, asProviderSees(inputs));
     // Unlike the provider's id it has no random part, so that tests can spell it.
     const slug = name.toLowerCase().replace(/[^a-z0-9]+/g, "-");
     const state = {
@@ -37,11 +38,14 @@ async function mockClaim(name: string, inputs: Props): Promise<pulumi.runtime.Mo
  * `state` overrides those outputs. The library's private resources and inputs never reach it. A `Command` is
  * checked too, and succeeds or starts with no connection made.
  *
+ * The constructor of a `QueuedResource` throws for a bad plain argument. Any other fault is one unhandled rejection.
+ *
  * @example
  * await pulumi.runtime.setMocks(withTpuMocks());
  */
 export function withTpuMocks(mocks: Partial<pulumi.runtime.Mocks> = {}): pulumi.runtime.Mocks {
     let workers = 0;
+    earlyCheck.run = refuseKnownFaults;
 
     const ask = async (resource: pulumi.runtime.MockResourceArgs): Promise<pulumi.runtime.MockResourceResult> =>
         mocks.newResource
@@ -52,8 +56,8 @@ export function withTpuMocks(mocks: Partial<pulumi.runtime.Mocks> = {}): pulumi.
         resource: pulumi.runtime.MockResourceArgs,
     ): Promise<pulumi.runtime.MockResourceResult> {
         const seen = asProviderSees(resource.inputs as Props);
-        await refuseFaults("queuedResource", resource.name, seen);
-        const status = grantedStatus(seen, () => ++workers);
+        const isValid = await passesCheck("queuedResource", resource.name, seen);
+        const status = isValid ? grantedStatus(seen, () => ++workers) : undefined;
         const inputs = pickBy(resource.inputs as Props, (_, key) => !key.startsWith("__"));
         const own = await mocks.newResource?.({ ...resource, inputs });
         // Most mocks echo the inputs, which must not undo an output such as the `zone` of a self-link.

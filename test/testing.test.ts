@@ -97,11 +97,18 @@ test("in a preview, an unknown argument is no fault", async () => {
     expect(await train.workers.isKnown).toBe(false);
 });
 
-// The SDK reports a failed registration as an unhandled rejection, which would end this process too.
+test("a bad plain argument is an error that a test can assert", async () => {
+    await expect(declare({ node: { ...node, labels: { team: "ML" } } })).rejects.toThrow(
+        /^QueuedResource "train": node.labels.team: is not a label value.*"ML"\.$/,
+    );
+});
+
+// A fault inside an `Output` is an unhandled rejection, which would end this process too.
 test.each([
     { args: "{ node, spot: true, guaranteed: true }", want: /"train": .*guaranteed/ },
     { args: "{ node: { ...node, accelerator_type: 'v6e-8' } }", want: /node\.accelerator_type: .*acceleratorType/ },
     { args: "{ node, zone: pulumi.secret('us-east5-b') }", want: /zone: is a secret/ },
+    { args: "{ node: pulumi.output({ ...node, labels: { team: 'ML' } }) }", want: /team: is not a label value/ },
 ])("$args fails the user's test with the provider's message", ({ args, want }) => {
     const script = `
         const pulumi = require("@pulumi/pulumi");
@@ -116,5 +123,6 @@ test.each([
     });
 
     expect(stderr).toMatch(want);
+    expect(stderr.split("\n").length).toBeLessThan(25);
     expect(status).toBe(1);
 });

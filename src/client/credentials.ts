@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
 import { gaxios, GoogleAuth, Impersonated, OAuth2Client } from "google-auth-library";
@@ -16,7 +16,9 @@ import type { CodeName } from "./status";
 export interface Identity {
     impersonate?: string;
     delegates?: string[];
-    /** The project that is charged for calls, and whose quota of calls they use. */
+    /** The OAuth scopes of the tokens, in place of `cloud-platform`. */
+    scopes?: string[];
+    /** The project that is charged for calls, and whose quota of calls they use. `""` overrules the environment's. */
     billingProject?: string;
     /** The variable that stands for the stack's `gcp:` credentials, which a provider cannot read. */
     variable?: "GOOGLE_OAUTH_ACCESS_TOKEN" | "GOOGLE_CREDENTIALS";
@@ -28,16 +30,21 @@ const TOKEN_LIMIT_MS = 20_000;
 const SCOPES = ["https://www.googleapis.com/auth/cloud-platform"];
 
 /** The message of a parse error quotes the key, and so does that of a missing file when the "path" is a broken key. */
-function readKey(jsonOrPath: string): JWTInput {
+function readKey(jsonOrPath: string, variable = "GOOGLE_CREDENTIALS"): JWTInput {
+    const text = jsonOrPath.trim();
     try {
-        const text = jsonOrPath.trim();
         return JSON.parse(text.startsWith("{") ? text : new TextDecoder().decode(readFileSync(text))) as JWTInput;
     } catch {
-        throw new Error("GOOGLE_CREDENTIALS holds neither a JSON key nor the path of a readable key file.");
+        const isPath = existsSync(text) || /^[^{"\n]{1,255}\.json$/.test(text);
+        const file = isPath
+            ? ` The file ${text} ${existsSync(text) ? "cannot be read as JSON" : "does not exist"}.`
+            : "";
+        throw new Error(`${variable} holds neither a JSON key nor the path of a readable key file.${file}`);
     }
 }
 
-async function sourceClient({ accessToken: token, key }: Config["credentials"]): Promise<AuthClient> {
+async function sourceClient(given: Config["credentials"], scopes: string[]): Promise<AuthClient> {
+    const { accessToken: token, key, keyVariable } = given;
     // gRPC would quote a header that it cannot send.
     if (token && /[^!-~]/.test(token))
         throw new Error(
@@ -45,7 +52,7 @@ async function sourceClient({ accessToken: token, key }: Config["credentials"]):
         );
     if (token) return new OAuth2Client({ credentials: { access_token: token } });
     // Without a project id the library would look for one, by running gcloud and asking the metadata server.
-    const auth = new GoogleAuth({ scopes: SCOPES, projectId: "-", credentials: key ? readKey(key) : undefined });
+    const auth = new GoogleAuth({ scopes, projectId: "-", credentials: key ? readKey(key, keyVariable) : undefined });
     auth.useJWTAccessWithScope = true;
     return auth.getClient();
 }
@@ -77,7 +84,8 @@ async function authClient(
         );
     }
     const targetPrincipal = identity.impersonate ?? credentials.impersonate;
-    const source = await sourceClient(credentials);
+    const { scopes = SCOPES } = identity;
+    const source = await sourceClient(credentials, targetPrincipal ? SCOPES : scopes);
     routeTokenCalls(source, config, signal);
     if (!targetPrincipal) return source;
     const delegates = identity.delegates?.map((account) =>
@@ -87,7 +95,7 @@ async function authClient(
         sourceClient: source,
         targetPrincipal,
         delegates,
-        targetScopes: SCOPES,
+        targetScopes: scopes,
         quotaProjectId: source.quotaProjectId,
         endpoint: iamUrl,
     });

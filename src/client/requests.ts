@@ -1,17 +1,37 @@
 /** Reads a queued resource in any of the forms in which it is sent or echoed. */
+import get from "lodash/get";
 import { idOf } from "./names";
-import type { Node, NodeSpec, QueuedResource, RequestBody } from "./types";
+import type { Node, NodeFields, NodeSpec, QueuedResource, RequestBody } from "./types";
 
 export const specsOf = (body: RequestBody): NodeSpec[] => body.tpu?.nodeSpec ?? [];
 
 export const stateOf = (request: QueuedResource): string => String(request.state?.state ?? "STATE_UNSPECIFIED");
 
 /** The kind of capacity that a request asks for. Google's protos lack `provisioningModel`, so read the request whole. */
-export function tierOf({ spot, bestEffort, guaranteed, provisioningModel, reservationName }: RequestBody): string {
+export function tierOf(body: RequestBody): string {
+    const own = tierOfTerms(body);
+    const node: NodeFields & { schedulingConfig?: Scheduling } = specsOf(body)[0]?.node ?? {};
+    const { preemptible, reserved, ...same } = node.schedulingConfig ?? {};
+    return own === "on-demand"
+        ? tierOfTerms({ ...same, bestEffort: preemptible, guaranteed: reserved && { reserved } })
+        : own;
+}
+
+/** A node's own form of the request's terms. */
+interface Scheduling {
+    spot?: boolean;
+    preemptible?: boolean;
+    reserved?: boolean;
+    provisioningModel?: string;
+    reservationName?: string;
+}
+
+function tierOfTerms(terms: Partial<Record<keyof RequestBody, unknown>>): string {
+    const { spot, bestEffort, guaranteed, provisioningModel, reservationName } = terms;
     if (provisioningModel === "FLEX_START") return "flex-start";
     if (spot || provisioningModel === "SPOT") return "spot";
     if (bestEffort) return "best-effort";
-    if (reservationName || guaranteed?.reserved || provisioningModel === "RESERVATION_BOUND") return "reserved";
+    if (reservationName || get(guaranteed, "reserved") || provisioningModel === "RESERVATION_BOUND") return "reserved";
     return guaranteed ? "guaranteed" : "on-demand";
 }
 

@@ -9,6 +9,7 @@ import type { Props } from "../schema/props";
 import { isKnown } from "../schema/json";
 import { scrubber, secretScrubber } from "../schema/secrets";
 import { queueLimitMs } from "./request/plan/settings";
+import type { GivingUp } from "./request/preview/request";
 import { openStack, type StackFacts, type StackExport } from "./request/state/stack";
 import { programOf, type State } from "./request/state/state";
 
@@ -36,6 +37,8 @@ export interface Context extends Pick<Host, "config" | "stop"> {
     states: Map<string, State>;
     /** Those of them that this run has deleted. No killed replacement can have come after such a state. */
     deleted: Set<State>;
+    /** What each replace gives up, by claim. The diff notes it, and the check that follows says the whole line. */
+    givingUp: Map<string, GivingUp>;
     readStack(): Promise<StackFacts | undefined>;
     /** What a zone offers, looked up once in a run. Undefined if the look-up fails. */
     offered(...list: Parameters<TpuApi["listOffered"]>): Promise<string[] | undefined>;
@@ -53,6 +56,7 @@ export function contextsFor(host: Host): (...sources: Props[]) => Context {
     const { config, stop } = host;
     const states = new Map<string, State>();
     const deleted = new Set<State>();
+    const givingUp = new Map<string, GivingUp>();
     const said = new Set<string>();
     const clientFor = memoize((identity: string) => {
         const api = new TpuApi(host.connect(JSON.parse(identity) as Identity), config).limited({ signal: stop });
@@ -72,7 +76,7 @@ export function contextsFor(host: Host): (...sources: Props[]) => Context {
         const limitMs = queueLimitMs(program);
         const mask = (text: string): string => secretScrubber(...sources)(text);
         return {
-            ...{ config, stop, program, states, deleted, offered, mask },
+            ...{ config, stop, program, states, deleted, givingUp, offered, mask },
             api: limitMs ? api.limited({ deadlineMs: Date.now() + Math.max(limitMs, LEAST_STEP_MS) }) : api,
             scrub: (text) => scrubber(...sources)(text),
             readStack: () => host.readStack(program).then((exported) => exported && openStack(exported)),

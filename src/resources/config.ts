@@ -1,42 +1,62 @@
 /** The stack's `gcp:` configuration. It is read in the program, as the engine gives a dynamic provider none. */
 import * as pulumi from "@pulumi/pulumi";
+import mapValues from "lodash/mapValues";
+import memoize from "lodash/memoize";
 import type { Identity } from "../client/credentials";
-import { readConfig } from "../client/config";
+import { isOn, readConfig } from "../client/config";
+import { identityOf, parsedSetting, plainSetting, SettingError, unusedSettings } from "../client/gcpSettings";
+import type { GcpSettings } from "../client/gcpSettings";
+import { isObject } from "../schema/json";
+import { CLAIM_LABEL, LABEL_FIX, LABEL_KEY, LABEL_VALUE } from "../schema/labels";
+import type { Props } from "../schema/props";
 import { isConfigSecret } from "./sdk";
 
-/** Not `pulumi.Config`, which warns when it reads a secret. */
-const gcp = (key: string): string | undefined => pulumi.runtime.getConfig(`gcp:${key}`)?.trim() || undefined;
+const settings: GcpSettings = {
+    // Not `pulumi.Config`, which warns when it reads a secret.
+    get: (key) => pulumi.runtime.getConfig(`gcp:${key}`)?.trim() || undefined,
+    isSecret: (key) => isConfigSecret(`gcp:${key}`),
+};
 
-function plainGcp(key: string): string | undefined {
-    if (!isConfigSecret(`gcp:${key}`)) return gcp(key);
-    throw new pulumi.RunError(
-        `gcp:${key} is a secret, but pulumi-tpu would show its value in state and logs. Run \`pulumi config set gcp:${key} VALUE\` without --secret.`,
-    );
+/** Pulumi prints a `RunError` without a trace. */
+function orRunError<T>(read: () => T): T {
+    try {
+        return read();
+    } catch (error) {
+        throw error instanceof SettingError ? new pulumi.RunError(error.message) : error;
+    }
 }
 
-export const defaultOf = (key: "project" | "zone"): string => plainGcp(key) ?? readConfig().defaults[key] ?? "";
+export const defaultOf = (key: "project" | "zone"): string =>
+    orRunError(() => plainSetting(settings, key)) ?? readConfig().defaults[key] ?? "";
 
-/** Handing the provider these would put them into the state, so the environment must hold the same. */
-function credentialsVariable(): Identity["variable"] {
-    const [key, variable] = gcp("accessToken")
-        ? (["accessToken", "GOOGLE_OAUTH_ACCESS_TOKEN"] as const)
-        : (["credentials", "GOOGLE_CREDENTIALS"] as const);
-    if (!gcp(key)) return undefined;
-    const outranked = key === "credentials" && process.env.GOOGLE_OAUTH_ACCESS_TOKEN;
-    if (gcp(key) === process.env[variable]?.trim() && !outranked) return variable;
-    throw new pulumi.RunError(
-        `This stack sets gcp:${key}, but pulumi-tpu reads credentials only from the environment, and would act as someone else. ` +
-            `Run: ${outranked ? "unset GOOGLE_OAUTH_ACCESS_TOKEN; " : ""}export ${variable}="$(pulumi config get gcp:${key})"`,
-    );
+const warnOnce = memoize((text: string) => void pulumi.log.warn(text));
+
+/** `project` is the resource's argument. The default project stands in for one that is left out, or is an `Output`. */
+export function configuredIdentity(project?: unknown): Identity {
+    for (const sentence of unusedSettings(settings)) warnOnce(sentence);
+    const own = (): string => (typeof project === "string" && project ? project : defaultOf("project"));
+    return orRunError(() => identityOf(settings, () => own().trim().toLowerCase().replace("projects/", "")));
 }
 
-export function configuredIdentity(): Identity {
-    const delegates = plainGcp("impersonateServiceAccountDelegates");
+function labelFault([key, value]: [string, unknown]): string[] {
+    if (key === CLAIM_LABEL) return [`"${key}" is set by this library, to know its own requests. Take it out.`];
+    if (!LABEL_KEY.test(key)) return [`"${key}" is not a label key. ${LABEL_FIX}, starting with a letter.`];
+    if (LABEL_VALUE.test(String(value))) return [];
+    const shown = settings.isSecret("defaultLabels") ? "" : `, ${JSON.stringify(value)},`;
+    return [`the value of "${key}"${shown} is not a label value. ${LABEL_FIX}, in quotes.`];
+}
+
+/** The labels that `@pulumi/gcp` would put on every resource. It adds its own mark unasked, and we only when asked. */
+export function defaultLabels(): Props {
+    const labels = parsedSetting(settings.get("defaultLabels") ?? "{}");
+    const faults = isObject(labels)
+        ? Object.entries(labels).flatMap(labelFault)
+        : ["must be a map. Remove it, and run `pulumi config set --path gcp:defaultLabels.KEY VALUE`."];
+    if (faults.length > 0) throw new pulumi.RunError(faults.map((fault) => `gcp:defaultLabels: ${fault}`).join("\n"));
+    const isProactive = settings.get("pulumiAttributionLabelAdditionStrategy") === "PROACTIVE";
+    const isMarked = isOn(settings.get("addPulumiAttributionLabel") ?? String(isProactive));
     return {
-        impersonate: plainGcp("impersonateServiceAccount"),
-        delegates: delegates ? (JSON.parse(delegates) as string[]) : undefined,
-        variable: credentialsVariable(),
-        // As in Terraform, which @pulumi/gcp wraps, the one counts only with the other.
-        billingProject: /^true$/i.test(gcp("userProjectOverride") ?? "") ? plainGcp("billingProject") : undefined,
+        ...(isMarked && { "goog-pulumi-provisioned": "true" }),
+        ...mapValues(labels as Props, (value) => (settings.isSecret("defaultLabels") ? pulumi.secret(value) : value)),
     };
 }

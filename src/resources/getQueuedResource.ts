@@ -36,7 +36,7 @@ export async function getQueuedResource(args: GetQueuedResourceArgs): Promise<Re
     const project = args.project || defaultOf("project") || undefined;
     const zone = args.zone || defaultOf("zone") || undefined;
     const inspector = inspectorFor(readConfig().emulatorHost);
-    return (await inspector.lookUp({ ...args, project, zone }, configuredIdentity(), true)).status;
+    return (await inspector.lookUp({ ...args, project, zone }, configuredIdentity(project), true)).status;
 }
 
 /** `getQueuedResource`, for arguments that are outputs. */

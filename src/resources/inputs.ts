@@ -5,7 +5,7 @@ import type { Props } from "../schema/props";
 import { ruleFor } from "../schema/fields";
 import type { Path } from "../schema/fields";
 
-const isPending = (value: unknown): boolean => pulumi.Output.isInstance(value) || value instanceof Promise;
+export const isPending = (value: unknown): boolean => pulumi.Output.isInstance(value) || value instanceof Promise;
 
 const isRecord = (value: unknown): value is Props =>
     typeof value === "object" && value !== null && !isPending(value) && !pulumi.Resource.isInstance(value);

@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import memoize from "lodash/memoize";
 import { isForPlugin, typeOf } from "./base";
 import { whenKnown } from "./inputs";
+import { packageOf } from "./sdk";
 
 type Alias = pulumi.URN | pulumi.Alias;
 
@@ -22,7 +23,8 @@ export function optionFaults(opts: pulumi.CustomResourceOptions): string[] {
         opts.id !== undefined &&
             "The option `id` does not work for this resource. Look a request up with `getQueuedResource`.",
         opts.provider !== undefined &&
-            "The option `provider` does not apply: this resource brings its own provider. Set `project`, `zone` and `impersonateServiceAccount` as arguments.",
+            packageOf(opts.provider) !== typeOf("queuedResource").split(":")[0] &&
+            "The option `provider` takes only a `tpu.Provider`, which has no settings. Set `project`, `zone` and `impersonateServiceAccount` as arguments.",
         opts.deleteBeforeReplace === false &&
             "`deleteBeforeReplace: false` cannot work, as the old request holds the name, the quota and the disks. " +
                 "To overlap two TPUs, declare a second TPU, then remove the first.",
@@ -56,12 +58,14 @@ function retyped(alias: Alias): Alias {
 
 export function claimOptions({
     parent,
+    provider,
     aliases,
     retainOnDelete,
     dependsOn,
 }: pulumi.CustomResourceOptions): pulumi.CustomResourceOptions {
     return {
         parent,
+        provider,
         // It does not follow `deletedWith`: it would be replaced with that resource, and forget a request that lives on.
         retainOnDelete,
         // The claim calls the API too, which a dependency may enable or grant access to.

@@ -7,15 +7,17 @@ import { isObject } from "../schema/json";
 import { UNSENDABLE } from "../schema/unsendable";
 import { isForPlugin, urnOf } from "./base";
 import { Claim } from "./claim";
-import { configuredIdentity } from "./config";
+import { configuredIdentity, defaultLabels } from "./config";
 import { declarations } from "./declared";
+import { withDefaultLabels } from "./defaultLabels";
+import { earlyCheck } from "./earlyCheck";
 import type { QueuedResourceArgs } from "./generated/args";
 import { QueuedResourceProperties } from "./generated/properties";
 import { immutableMarkers, secretPathsIn } from "./inputs";
 import { passOnInterrupt } from "./interrupt";
 import { boundedHooks, optionFaults } from "./options";
 import { countWaiter } from "./parallelism";
-import { DROPPED_KEYS } from "./sdk";
+import { DROPPED_KEYS, isProtected } from "./sdk";
 import { sendable } from "./sendable";
 
 function refuseEarly(name: string, args: Props, opts: pulumi.CustomResourceOptions): void {
@@ -43,10 +45,12 @@ function refuseEarly(name: string, args: Props, opts: pulumi.CustomResourceOptio
  */
 export class QueuedResource extends QueuedResourceProperties {
     constructor(name: string, args: QueuedResourceArgs, opts: pulumi.CustomResourceOptions = {}) {
-        const inputs = sendable(args ?? {}) as Props;
-        refuseEarly(name, inputs, opts);
+        const given = sendable(args ?? {}) as Props;
+        refuseEarly(name, given, opts);
+        const inputs = withDefaultLabels(given, defaultLabels());
+        earlyCheck.run?.(name, inputs);
         const { create, delete: deleteLimit } = opts.customTimeouts ?? {};
-        const identity = configuredIdentity();
+        const identity = configuredIdentity(inputs.project);
         const program = {
             identity: {
                 ...identity,
@@ -77,7 +81,11 @@ export class QueuedResource extends QueuedResourceProperties {
             ...inputs,
             ...immutableMarkers(inputs),
             __claim: claim.facts(),
-            __program: { ...program, urn: urnOf("queuedResource", name, opts.parent) },
+            __program: {
+                ...program,
+                protected: (opts.protect ?? isProtected(opts.parent)) || undefined,
+                urn: urnOf("queuedResource", name, opts.parent),
+            },
         };
         // `--replace` and `replaceOnChanges` skip the provider's diff, which says the same.
         super("queuedResource", name, props, { ...opts, hooks: boundedHooks(opts), deleteBeforeReplace: true });

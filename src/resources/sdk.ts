@@ -15,3 +15,10 @@ export const engineAddress = (): string | undefined => process.env.PULUMI_NODEJS
 
 /** The SDK takes these top-level keys out of a resource's inputs, so the provider's check would never see them. */
 export const DROPPED_KEYS = ["id", "urn"];
+
+/** The package that a provider serves, such as `gcp`. */
+export const packageOf = (provider: pulumi.ProviderResource): unknown => Reflect.get(provider, "pkg");
+
+/** Whether a resource has `protect`, which its children inherit. */
+export const isProtected = (resource: pulumi.Resource | undefined): boolean =>
+    resource !== undefined && Reflect.get(resource, "__protect") === true;

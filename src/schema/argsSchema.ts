@@ -1,9 +1,10 @@
 /** The arguments of a `QueuedResource`. After an edit, run `npm run generate`. */
 import { z } from "zod";
+import { DEFAULT_VARIABLES } from "../client/config";
 import type { Props } from "./props";
 import { nodeSchema } from "./nodeSchema";
 import { about, field, flag, list, object, type About } from "./shapes";
-import { duration, name, oneOf, project, resourceId, time, zone } from "./values";
+import { duration, lowerName, name, oneOf, project, resourceId, time, zone } from "./values";
 
 const MAX_SLICES = 256;
 export const MAX_ZONES = 64;
@@ -190,12 +191,12 @@ export const argsSchema = object({
     project: field(project, {
         doc: "The Google Cloud project.",
         detail: CHANGED_DEFAULT,
-        defaultText: "`gcp:project`, then GOOGLE_PROJECT, GOOGLE_CLOUD_PROJECT, CLOUDSDK_CORE_PROJECT",
+        defaultText: `\`gcp:project\`, then ${DEFAULT_VARIABLES.project.join(", ")}`,
     }),
     zone: field(zone, {
         doc: "The zone.",
         detail: CHANGED_DEFAULT,
-        defaultText: "`gcp:zone`, then GOOGLE_ZONE, CLOUDSDK_COMPUTE_ZONE",
+        defaultText: `\`gcp:zone\`, then ${DEFAULT_VARIABLES.zone.join(", ")}`,
         example: "us-east5-b",
     }),
     queuedResourceId: field(resourceId, {
@@ -254,6 +255,14 @@ export const argsSchema = object({
         "The request's immutable fields must match the arguments, and fields that are left out stay as they are. From " +
             "then on `pulumi destroy` deletes the request. `npx pulumi-tpu import` prints the code.",
     ),
+    adoptFrom: field(lowerName.regex(/^[a-z0-9_-]+$/, "is not the value of a `pulumi-claim` label."), {
+        doc: "Lets `adopt` take the request from another stack: the token in the request's `pulumi-claim` label.",
+        detail:
+            "The refusal and `npx pulumi-tpu import` print the token. An adoption changes the label, so a second stack " +
+            "of the same program cannot take the TPU in turn.",
+        change: "setting",
+        example: "3f9a1c0b7d2e",
+    }),
     impersonateServiceAccount: field(name.regex(/^[\w.+-]+@[\w.-]+$/, "is not a service account's email address."), {
         doc: "The service account to act as.",
         detail: "Give its email address.",

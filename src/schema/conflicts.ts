@@ -13,7 +13,7 @@ import { DEFAULT_RUNTIMES } from "./runtimes";
 import { formatFault, MAX_ZONES, tryParse, type Fault } from "./schema";
 import { at, candidatesOf, isGiven, itemsAt, mayBeGiven, sourceOf, specPaths } from "./sources";
 import type { Candidate, Source } from "./sources";
-import { durationMs, enumName, generation, lowerName, project, timeMs, zone } from "./values";
+import { acceleratorName, durationMs, enumName, generation, project, timeMs, zone } from "./values";
 
 const MAX_METADATA_KIB = 512;
 const MAX_FLEX_START_MS = 7 * 86_400_000;
@@ -124,6 +124,11 @@ function requestFaults(args: Props): Fault[] {
         ),
         ...faultIf(adopts && lacksId, ["adopt"], "needs `queuedResourceId`, the id of the request to take over."),
         ...faultIf(
+            isGiven(args.adoptFrom) && !adopts && isKnown(args.adopt),
+            ["adoptFrom"],
+            "needs `adopt: true`. Set that, or take out `adoptFrom`.",
+        ),
+        ...faultIf(
             adopts && race,
             ["adopt"],
             `cannot go with \`${race}\`. Declare the one request as it is, in its own \`zone\`.`,
@@ -200,7 +205,7 @@ function lacksDefaultRuntime(args: Props, layers: Path[]): boolean {
             (path) => at(args, [...layer, ...path]).value,
         );
         if (type === UNKNOWN || kind === UNKNOWN) return UNKNOWN;
-        const acceleratorType = tryParse(lowerName, type);
+        const acceleratorType = tryParse(acceleratorName, type);
         const acceleratorConfig = { type: tryParse(generation, kind) };
         return acceleratorOf({ acceleratorType, acceleratorConfig }).family || acceleratorType;
     });

@@ -12,6 +12,8 @@ export interface ProgramFacts {
     secretPaths?: Path[];
     customTimeouts?: { create?: string; delete?: string };
     retained?: boolean;
+    /** The option `protect` is set. Only the queued resource is told. */
+    protected?: boolean;
     /** Where the local paths of a Command's `copy` start. Without it, the provider's own folder. */
     folder?: string;
     /** The option `deletedWith` is set. Only the claim is told. */

@@ -1,8 +1,8 @@
 /** The fields of a node. To add one, add it here and run `npm run generate`. */
 import { z } from "zod";
-import { CLAIM_LABEL } from "./labels";
+import { CLAIM_LABEL, LABEL_FIX, LABEL_KEY, LABEL_VALUE } from "./labels";
 import { about, field, flag, list, object } from "./shapes";
-import { disk, generation, int64, lowerName, name, oneOf, text } from "./values";
+import { acceleratorName, disk, generation, int64, lowerName, name, oneOf, text } from "./values";
 
 /** Google allows 64, and the claim takes one. */
 export const MAX_LABELS = 63;
@@ -18,10 +18,6 @@ function map(key: z.ZodString, value: z.ZodType<string>, most: number): z.ZodTyp
         .refine((entries) => Object.keys(entries).length <= most, `has more than ${most} keys. Take some out.`)
         .pipe(z.record(key, value));
 }
-
-const LABEL_KEY = /^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$/u;
-const LABEL_VALUE = /^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$/u;
-const LABEL_FIX = "Use up to 63 lower-case letters, digits, _ and -";
 
 const labels = map(
     z
@@ -154,7 +150,7 @@ const schedulingConfig = object({
 });
 
 export const nodeSchema = object({
-    acceleratorType: field(lowerName, {
+    acceleratorType: field(acceleratorName, {
         doc: "The type, such as `v6e-16`. This or `acceleratorConfig` is required.",
         detail: "A type that the zone does not list warns at preview; `gcloud compute tpus accelerator-types list` shows the types.",
         example: "v6e-16",
@@ -172,7 +168,7 @@ export const nodeSchema = object({
         change: "update",
     }),
     labels: field(labels, {
-        doc: "Up to 63 labels. `pulumi-claim` is added.",
+        doc: "Up to 63 labels, with those of `gcp:defaultLabels`, which these override. `pulumi-claim` is added.",
         detail: "That key is reserved. Keys and values hold lower-case letters, digits, `_` and `-`.",
         change: "update",
         example: { team: "ml" },

@@ -34,6 +34,7 @@ export const outputSchema = z.object({
         detail: "With `zones`, this is the zone that granted the request.",
     }),
     acceleratorType: about(text, 'The type of TPU, such as "v6e-16"; with `fallbacks`, the granted type.'),
+    chips: about(z.int(), "The number of chips, over all slices."),
     tier: about(
         text,
         'The kind of capacity: "on-demand", "spot", "best-effort", "guaranteed", "reserved" or "flex-start".',

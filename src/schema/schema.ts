@@ -15,6 +15,8 @@ export type NodeValues = z.output<typeof nodeSchema>;
 export interface Fault {
     path: Path;
     message: string;
+    /** The last key of the path is at fault, and not its value. */
+    isOfKey?: boolean;
 }
 
 export const formatFault = ({ path, message }: Fault): string => `${formatPath(path)}: ${message}`;
@@ -47,9 +49,12 @@ function describe(issue: z.core.$ZodRawIssue): string | undefined {
 
 function toFaults(issue: z.core.$ZodIssue): Fault[] {
     const path = issue.path as Path;
-    if (issue.code === "invalid_key") return [{ path, message: issue.issues[0]?.message ?? issue.message }];
+    if (issue.code === "invalid_key")
+        return [{ path, message: issue.issues[0]?.message ?? issue.message, isOfKey: true }];
     if (issue.code !== "unrecognized_keys") return [{ path, message: issue.message }];
-    return issue.message.split("\n").map((message, index) => ({ path: [...path, issue.keys[index] ?? ""], message }));
+    return issue.message
+        .split("\n")
+        .map((message, index) => ({ path: [...path, issue.keys[index] ?? ""], message, isOfKey: true }));
 }
 
 /** Everything that is wrong with the shape of some arguments, leaving aside values that are not known yet. */

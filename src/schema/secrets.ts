@@ -6,6 +6,7 @@ import set from "lodash/set";
 import type { ProgramFacts } from "./contract";
 import { SIGNATURE_KEY, type Props } from "./props";
 import type { Path } from "./fields";
+import { usualSpelling } from "./hints";
 import { isObject, leaves } from "./json";
 import { formsOf, formsOfSecret, formsOfVariable, maskOf, MIN_GUESSED_LENGTH, type Mask } from "./masking";
 
@@ -23,6 +24,10 @@ export const secretValues = (props: Props): string[] =>
                 !(path.length > 1 && NAME_KEYS.includes(String(path.at(-1))) && !path.includes("metadata")),
         )
         .map(([, value]) => String(value));
+
+/** For a name in the API's spelling, such as an accelerator type. */
+export const isSecretText = (props: Props, name: string): boolean =>
+    secretValues(props).some((value) => usualSpelling(value.trim()) === name);
 
 const secretForms = (sources: Props[]): string[] => sources.flatMap(secretValues).flatMap(formsOfSecret);
 

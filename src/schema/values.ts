@@ -25,7 +25,10 @@ export function durationMs(value: unknown): number | undefined {
     return text.length <= MAX_TEXT && DURATION.test(text) ? inRange(timestring(text, "ms")) : undefined;
 }
 
-const tidyTime = (text: string): string => text.trim().toUpperCase().replace(" ", "T");
+/** Pulumi passes a time that is unquoted in a stack's YAML as Go prints it: `2027-03-01 00:00:00 +0000 UTC`. */
+const GO_OFFSET = / ([+-]\d\d)(\d\d) \S+$/;
+
+const tidyTime = (text: string): string => text.trim().toUpperCase().replace(GO_OFFSET, "$1:$2").replace(" ", "T");
 const zonedTime = z.union([z.iso.datetime({ offset: true }), z.iso.datetime({ offset: true, precision: -1 })]);
 const localTime = z.union([z.iso.datetime({ local: true }), z.iso.date()]);
 
@@ -75,6 +78,9 @@ export const name = z
     .max(MAX_TEXT, { abort: true });
 
 export const lowerName = name.toLowerCase();
+
+/** `v5e-16` is the name in Google's documentation for what the API calls `v5litepod-16`. */
+export const acceleratorName = lowerName.overwrite(usualSpelling);
 
 export const resourceId = name
     .regex(/^[A-Za-z0-9_.~+%-]+$/, "may hold only letters, digits and _ . ~ + % -. Take out the other characters.")

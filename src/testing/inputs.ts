@@ -2,7 +2,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import cloneDeepWith from "lodash/cloneDeepWith";
 import { readConfig } from "../client/config";
+import { isPending } from "../resources/inputs";
 import { isUnknown } from "../resources/sdk";
+import { argumentFaults } from "../schema/faults";
+import { argumentsOf } from "../schema/schema";
 import { UNKNOWN } from "../schema/props";
 import type { Props } from "../schema/props";
 import { createProviders } from "../provider/pulumi/dynamic";
@@ -23,13 +26,30 @@ export const asProviderSees = (inputs: unknown): Props =>
         return isUnknown(value) ? UNKNOWN : undefined;
     }) as Props;
 
-export async function refuseFaults(kind: keyof typeof providers, name: string, inputs: Props): Promise<void> {
+const faultError = (kind: keyof typeof providers, name: string, faults: string[]): Error =>
+    new Error(`${kind === "command" ? "Command" : "QueuedResource"} "${name}": ${faults.join("\n")}`);
+
+/** Throws for what is wrong with a `QueuedResource`'s plain arguments. What an `Output` holds is checked later. */
+export function refuseKnownFaults(name: string, inputs: Props): void {
+    const known = cloneDeepWith(inputs, (value: unknown) => (isPending(value) ? UNKNOWN : undefined)) as Props;
+    const faults = argumentFaults(argumentsOf(known), { project: UNKNOWN, zone: UNKNOWN });
+    if (faults.length > 0) throw faultError("queuedResource", name, faults);
+}
+
+export async function checkFaults(kind: keyof typeof providers, inputs: Props): Promise<string[]> {
     // The check looks nothing up for inputs that have not changed, and does not judge locations that are unknown.
     const unchanged = { ...inputs, __claim: { ...(inputs.__claim as Props), locations: UNKNOWN } };
     const olds = kind === "claim" ? {} : unchanged;
     const { failures = [] } = await providers[kind].check(olds, unchanged);
-    if (failures.length === 0) return;
-    throw new Error(
-        `${kind === "command" ? "Command" : "QueuedResource"} "${name}": ${failures.map(({ reason }) => reason).join("\n")}`,
-    );
+    return failures.map(({ reason }) => reason);
+}
+
+/**
+ * Faults become one unhandled rejection, which fails the test. If the mock threw, the SDK would make a rejection of each
+ * of the resource's outputs.
+ */
+export async function passesCheck(kind: keyof typeof providers, name: string, inputs: Props): Promise<boolean> {
+    const faults = await checkFaults(kind, inputs);
+    if (faults.length > 0) void Promise.reject(faultError(kind, name, faults));
+    return faults.length === 0;
 }

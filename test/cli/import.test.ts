@@ -9,7 +9,14 @@ import { startCli } from "./support";
 const parent = "projects/demo-project/locations/us-east5-b";
 const name = `${parent}/queuedResources/job`;
 const WHERE = { project: "demo-project", zone: "us-east5-b", queuedResourceId: "job" };
-const withoutImport = (code: string): string => code.replace(/^import .*/, "");
+const withoutImport = (code: string): string => code.replace(/^import .*/gm, "");
+
+const TOKEN = {
+    name: "job-token",
+    command:
+        "gcloud compute tpus tpu-vm describe n --zone us-east5-b --project demo-project --format 'value(metadata.token)' | " +
+        "pulumi config set --secret job-token",
+};
 
 const spec = (nodeId: string, node = {}) => ({
     parent: "projects/123/locations/us-east5-b",
@@ -55,14 +62,20 @@ test.each([
         when: "the node has changed since",
         specs: [spec("n", { tags: ["old"], networkConfig: { enableExternalIps: true, network: "vpc" } })],
         nodes: [live("n", { labels: { run: "0", empty: "", "pulumi-claim": "abc" } })],
-        want: { nodeId: "n", node: { ...NODE, networkConfig: { network: "vpc" }, labels: { run: "0", empty: "" } } },
-        notes: [/a stack manages the request/],
+        want: {
+            adoptFrom: "abc",
+            nodeId: "n",
+            node: { ...NODE, networkConfig: { network: "vpc" }, labels: { run: "0", empty: "" } },
+        },
+        notes: [/Another stack manages the request/],
     },
     {
         when: "it has metadata",
-        nodes: [live("n", { metadata: { token: "hunter2", "ssh-keys": "key" } })],
-        want: { nodeId: "n", node: NODE },
-        notes: [/secret: "token"\.$/, /--with-metadata/, /"ssh-keys" is left out/],
+        specs: [spec("n", { metadata: { token: "old" } })],
+        nodes: [live("n", { metadata: { token: "hunter2", "ssh-keys": "key", "tpu-env": "Google's" } })],
+        want: { nodeId: "n", node: { ...NODE, metadata: { token: TOKEN } } },
+        secrets: [TOKEN],
+        notes: [/not in the request is left out: "tpu-env"/, /"ssh-keys" is left out/],
     },
     {
         when: "metadata is asked for",
@@ -96,14 +109,18 @@ test.each([
         want: { provisioningModel: "NEW", nodeId: "n", node: NODE },
         notes: [/Correct this.*provisioningModel/],
     },
-])("the arguments when $when", ({ terms, specs = [spec("n")], nodes = [], withMetadata = false, want, notes = [] }) => {
-    const request = { name, state: { state: "PROVISIONING" }, tpu: { nodeSpec: specs }, ...terms };
-    expect(adoptionOf({ name, request, nodes }, withMetadata)).toEqual({
-        id: "job",
-        args: { ...WHERE, adopt: true, ...want },
-        notes: notes.map((note) => expect.stringMatching(note)),
-    });
-});
+])(
+    "the arguments when $when",
+    ({ terms, specs = [spec("n")], nodes = [], withMetadata = false, want, notes = [], secrets = [] }) => {
+        const request = { name, state: { state: "PROVISIONING" }, tpu: { nodeSpec: specs }, ...terms };
+        expect(adoptionOf({ name, request, nodes }, withMetadata)).toEqual({
+            id: "job",
+            args: { ...WHERE, adopt: true, ...want },
+            secrets,
+            notes: notes.map((note) => expect.stringMatching(note)),
+        });
+    },
+);
 
 test.each(["job", "tpu", "class", "7", "1-a%b+c~"])("text stays text in the code for %s", (id) => {
     const text = '"`${x}` */ \\ \n\r\u2028\u2029\u202e\u001b[0m throw 1; // é😀';
@@ -134,6 +151,16 @@ test.each(["job", "tpu", "class", "7", "1-a%b+c~"])("text stays text in the Pyth
     expect(code).toContain("# Its queueing_policy is left out.");
 });
 
+test("the Python reads metadata from secret configuration, and its commands keep their spelling", () => {
+    const request = { name, tpu: { nodeSpec: [spec("n", { metadata: { "startup-script": "hunter2" } })] } };
+
+    const code = toPython(adoptionOf({ name, request, nodes: [] }, false));
+
+    expect(code).toContain('"startup-script": pulumi.Config().require_secret("job-startup-script")');
+    expect(code).toContain("--format 'value(tpu.nodeSpec[0].node.metadata.startup-script)' | pulumi config set");
+    expect(code).not.toContain("hunter2");
+});
+
 test("a full name gives the project and zone, and a flag may not contradict it", () => {
     expect(locate(`https://tpu.googleapis.com/v2/${name}`, { zone: "US-EAST5-B" })).toEqual(WHERE);
     expect(() => locate(name, { zone: "us-east1-d" })).toThrow("The name has the zone us-east5-b, but --zone is");
@@ -158,9 +185,20 @@ test("the code for a request of gcloud's adopts it, and changes nothing but our 
     for (const id of ["slice-0", "slice-1"]) emulator.editNode(id, (live) => (live.labels = { team: "new" }));
     const before = emulator.nodes();
 
-    const { code, stdout } = await startCli(project, "import", "job", "--zone", "us-east5-b").done;
+    delete project.env.GOOGLE_PROJECT;
+    await project.ok([
+        "config",
+        "set-all",
+        "--plaintext",
+        "gcp:project=demo-project",
+        "--plaintext",
+        "gcp:zone=us-east5-b",
+    ]);
+    const { code, stdout } = await startCli(project, "import", "job").done;
     expect(code).toBe(0);
     expect(stdout).not.toContain("hunter2");
+    const [, setValue] = /^\/\/ +gcloud .* \| (pulumi .*)$/m.exec(stdout);
+    await project.ok(["-c", `echo hunter2 | ${setValue}`], { command: "bash" });
     const { output } = await project.program(withoutImport(stdout)).ok(UP);
 
     expect(output).not.toContain("warning");
@@ -168,4 +206,8 @@ test("the code for a request of gcloud's adopts it, and changes nothing but our 
     const labels = { team: "new", "pulumi-claim": expect.any(String) };
     expect(emulator.nodes()).toEqual(before.map((node) => ({ ...node, labels })));
     await project.ok(NO_CHANGE);
+
+    await project.ok([...UP, "--replace", "**QueuedResource::job"]);
+    expect(emulator.nodes().map(({ metadata }) => metadata)).toEqual([{ token: "hunter2" }, { token: "hunter2" }]);
+    expect(project.stateText()).not.toContain("hunter2");
 });

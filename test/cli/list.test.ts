@@ -29,7 +29,12 @@ async function submit(zone, id, node, terms = {}, spec = { nodeId: id }) {
 
 beforeAll(async () => {
     emulator = await startEmulator({ autoGrant: false, pageSize: 2, timings: { creatingMs: 0 } });
-    await submit("us-east5-b", "b", { acceleratorType: "v6e-8", labels: { "pulumi-stack": "dev" } }, { spot: {} });
+    await submit(
+        "us-east5-b",
+        "b",
+        { acceleratorType: "v6e-8", labels: { "pulumi-stack": "dev", "pulumi-project": "ml" } },
+        { spot: {} },
+    );
     await submit("us-east5-b", "a", { acceleratorType: "v5p-16" }, {}, { multiNodeParams: { nodeCount: 2 } });
     await submit("europe-west4-a", "c", { acceleratorType: "v6e-4" });
     await submit("asia-east1-c", "hidden", { acceleratorType: "v6e-4" });
@@ -41,17 +46,22 @@ afterAll(() => emulator.close());
 
 test("list shows all zones, with totals, dead requests, and the zones that did not answer", async () => {
     const { code, stdout, stderr } = await cli(["list"], { GOOGLE_PROJECT: "demo", GOOGLE_ZONE: "us-east5-b" });
-    expect([code, stderr]).toEqual([0, "warning: These zones did not answer, and are left out: asia-east1-c.\n"]);
+    expect([code, ...stderr.split("\n")]).toEqual([
+        1,
+        `note: TPU_EMULATOR_HOST is set, so this talks to the emulator at ${emulator.host}.`,
+        "error: These zones did not answer, and are left out: asia-east1-c.",
+        "",
+    ]);
     expect(
         stdout
             .replace(/ \d+s +/g, " 1s   ")
             .split("\n")
             .slice(0, 9),
     ).toEqual([
-        "ID  ZONE            STATE                  TYPE    TIER       CHIPS  AGE  STACK  NOTE",
-        "c   europe-west4-a  FAILED                 v6e-4   on-demand  4      1s   -      holds quota",
-        "a   us-east5-b      WAITING_FOR_RESOURCES  v5p-16  on-demand  16     1s   -      -",
-        "b   us-east5-b      ACTIVE                 v6e-8   spot       8      1s   dev    -",
+        "ID  ZONE            STATE                  TYPE    TIER       CHIPS  AGE  STACK   NOTE",
+        "c   europe-west4-a  FAILED                 v6e-4   on-demand  4      1s   -       holds quota",
+        "a   us-east5-b      WAITING_FOR_RESOURCES  v5p-16  on-demand  16     1s   -       -",
+        "b   us-east5-b      ACTIVE                 v6e-8   spot       8      1s   ml/dev  -",
         "",
         "Project demo in the zones that answered: 3 requests, 28 chips",
         "  active: 1 request, 8 chips",
@@ -65,7 +75,16 @@ test("list --json gives data alone, and reads flags as people paste them", async
     const common = { zone: "us-east5-b", createTime: expect.stringMatching(/^20.*Z$/) };
     expect(JSON.parse(stdout)).toEqual([
         { ...common, id: "a", state: "WAITING_FOR_RESOURCES", acceleratorType: "v5p-16", tier: "on-demand", chips: 16 },
-        { ...common, id: "b", state: "ACTIVE", acceleratorType: "v6e-8", tier: "spot", chips: 8, stack: "dev" },
+        {
+            ...common,
+            id: "b",
+            state: "ACTIVE",
+            acceleratorType: "v6e-8",
+            tier: "spot",
+            chips: 8,
+            stack: "dev",
+            pulumiProject: "ml",
+        },
     ]);
 });
 

@@ -6,7 +6,7 @@ import { openDeployment } from "../../src/stack/state";
 import { toJson, toTable } from "../../src/cli/status/output";
 import { rowsOf } from "../../src/cli/status/rows";
 import { errors } from "../../src/emulator";
-import { drive, HOUR, MINUTE, NODE, SECOND, Stack, tpu, useFakeClock } from "../support/simulation";
+import { drive, HOUR, MINUTE, NODE, SECOND, Stack, tpu, useFakeClock, tokenOn } from "../support/simulation";
 
 useFakeClock();
 
@@ -67,7 +67,10 @@ test.each([
     { when: "is gone", act: ({ emulator }) => emulator.vanish("t"), state: "DELETED", says: "no longer exists" },
     {
         when: "was adopted elsewhere",
-        act: (stack) => stack.sibling().up({ train: tpu({ queuedResourceId: "t", adopt: true }) }),
+        act: (stack) =>
+            stack
+                .sibling()
+                .up({ train: tpu({ queuedResourceId: "t", adopt: true, adoptFrom: tokenOn(stack.emulator, "t") }) }),
         state: "TAKEN",
         says: "another stack",
     },

@@ -5,7 +5,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createServer as createTcpServer } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { inspect } from "node:util";
 import { gcpMetadata, GoogleAuth } from "google-auth-library";
@@ -99,6 +99,9 @@ test("an access token outranks a key", async () => {
 test.each([
     ["a key's text", () => ({ GOOGLE_CREDENTIALS: ` ${KEY}\n` })],
     ["a key's path", () => ({ GOOGLE_CREDENTIALS: file("key.json", KEY) })],
+    ["GOOGLE_CLOUD_KEYFILE_JSON", () => ({ GOOGLE_CLOUD_KEYFILE_JSON: KEY, GCLOUD_KEYFILE_JSON: "outranked" })],
+    ["GCLOUD_KEYFILE_JSON", () => ({ GCLOUD_KEYFILE_JSON: file("key.json", KEY) })],
+    ["a path in the home folder", () => ({ HOME: dirname(file("key.json", KEY)), GOOGLE_CREDENTIALS: "~/key.json" })],
     ["a key saved on Windows", () => ({ GOOGLE_CREDENTIALS: file("key.json", `\uFEFF${KEY}\r\n`) })],
     ["Application Default Credentials", () => ({ GOOGLE_APPLICATION_CREDENTIALS: file("key.json", KEY) })],
 ])("%s signs as its account", async (_, variables) => {
@@ -323,4 +326,10 @@ test("with TPU_EMULATOR_HOST, no credential is looked up or sent", async () => {
         await tokenSeen(new TpuApi(transportTo(endpointFor({ impersonate: ACCOUNT }, readConfig())), readConfig())),
     ).toBeUndefined();
     expect([lookUps.flatMap((spy) => spy.mock.calls), tokenCalls]).toEqual([[], []]);
+});
+
+test("a key file that is missing is named, with its variable", async () => {
+    process.env.GCLOUD_KEYFILE_JSON = join(folder, "absent.json");
+
+    await expect(apiAs({}).getRequest(NAME)).rejects.toThrow(/GCLOUD_KEYFILE_JSON holds .*absent.json does not exist/);
 });

@@ -97,7 +97,7 @@ describe("at preview", () => {
         writeFileSync(join(world.folder, "src/a"), "edited");
         rmSync(join(world.folder, "src/b"));
         await world.up({ copy: { src: "src" } });
-        expect(world.said("info")).toContain("These files differ from what was sent: src/a, src/b.");
+        expect(world.said("info")).toContain(": src/a and src/b changed.");
     });
 
     test("unknown values pass, and an index counts against the largest choice of the TPU", async () => {

@@ -49,7 +49,9 @@ test("a TPU belongs to the stack that adopted it last", async () => {
     await project.program(declare("train", { queuedResourceId: "q" })).ok(UP);
     await project.ok(["stack", "init", "other", "--no-select"]);
 
-    project.program(declare("train", { queuedResourceId: "q", adopt: true }));
+    project.program(
+        declare("train", { queuedResourceId: "q", adopt: true, adoptFrom: emulator.nodes()[0].labels["pulumi-claim"] }),
+    );
     const adoption = await project.ok([...UP, "--stack", "other"]);
     const before = writes(emulator);
     const destroy = await project.ok([...DESTROY, "--stack", "test"]);

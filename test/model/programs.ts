@@ -67,6 +67,7 @@ export function entryFor(settings) {
         ...(settings.spelledOut ? { tpu: { nodeSpec: [slice] }, spot: {} } : { ...slice, spot: true }),
         queuedResourceId: chosenId(settings),
         adopt: settings.adopts && true,
+        adoptFrom: settings.adopts && settings.adoptFrom,
         onTimeout: settings.onTimeout,
         onEnded: settings.onEnded,
         queueingPolicy: settings.policy && { validUntilDuration: settings.policy },

@@ -1,6 +1,6 @@
 // Two stacks and the service, playing one history. The judges go by what the emulator holds, and share no logic with
 // the provider.
-import { NODE, Stack, TIMINGS } from "../support/simulation";
+import { NODE, Stack, TIMINGS, tokenOn } from "../support/simulation";
 import { runCommand } from "./commands";
 import { destroyAll, recover } from "./endings";
 import { happen } from "./events";
@@ -78,6 +78,7 @@ export class World {
             zones: [ZONES.indexOf(zone)],
             fallbacks: undefined,
             adopts: id,
+            adoptFrom: tokenOn(b.emulator, id, zone),
         });
         if (up) await runCommand(this, b, { type: "up" });
         if (request.resourceIn(b)) this.seen.add("adopted");

@@ -72,8 +72,7 @@ test("aliases reach the claim too, and replaceWith, a trigger and hooks only the
 
 test.each([
     { what: "deleteBeforeReplace: false", edit: (it) => it.setDeletebeforereplace(false), want: "cannot work" },
-    { what: "a tpu provider", edit: (it) => withProvider(it, "tpu"), want: "`provider` does not apply" },
-    { what: "a gcp provider", edit: (it) => withProvider(it, "gcp"), want: "`provider` does not apply" },
+    { what: "a gcp provider", edit: (it) => withProvider(it, "gcp"), want: "`provider` takes only a `tpu.Provider`" },
     {
         what: "an alias of another type",
         edit: (it) => it.setAliasesList([new Alias().setSpec(spec().setType("gcp:tpu/v2Vm:V2Vm"))]),
@@ -81,6 +80,13 @@ test.each([
     },
 ])("$what is refused, as in TypeScript", async ({ edit, want }) => {
     await expect(registered(edit(new ConstructRequest().setParent(STACK)))).rejects.toThrow(want);
+});
+
+test("a tpu provider serves the claim and the TPU", async () => {
+    const sent = await registered(withProvider(new ConstructRequest(), "tpu"));
+
+    const reference = `${urn("pulumi:providers:tpu", "own")}::id`;
+    expect(sent.map(({ provider }) => provider)).toEqual([reference, reference]);
 });
 
 test("the claim is told of a parent's gcp provider, as in TypeScript", async () => {

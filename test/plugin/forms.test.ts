@@ -72,6 +72,7 @@ const tpus = (id) => ({
         onTimeout: "cancel",
         onEnded: "keep",
         adopt: true,
+        adoptFrom: "3f9a1c0b7d2e",
         skipPreflight: true,
         impersonateServiceAccount: "deployer@demo-project.iam.gserviceaccount.com",
     },

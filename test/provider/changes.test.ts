@@ -26,7 +26,7 @@ describe("an edit", () => {
         ["queuedResourceId", { queuedResourceId: "other" }],
         ["queuedResourceId", { queuedResourceId: undefined }],
         ["nodeId", { nodeId: "other" }],
-        ["nodeId, multiNodeParams", { multiNodeParams: { nodeCount: 2 } }],
+        ["nodeId and multiNodeParams", { multiNodeParams: { nodeCount: 2 } }],
         ["spot", { spot: false }],
         ["reservationName", { reservationName: "r" }],
         ["runDuration.maxRunDuration", { runDuration: { maxRunDuration: "4h" } }],
@@ -36,7 +36,11 @@ describe("an edit", () => {
         const run = await stack.up(q(edit));
 
         expect([run.error, run.steps.train, stack.states()]).toEqual(["", "replace", ["ACTIVE"]]);
-        expect(run.said("info")).toEqual([`${field} changed: the request is deleted, then a new one is queued.`]);
+        expect(run.said("info")).toEqual([
+            expect.stringMatching(
+                `^Deletes a running TPU of 8 chips, and queues for \\d+ chips, as ${field} changed\\.`,
+            ),
+        ]);
     });
 
     test.each([
@@ -162,7 +166,7 @@ describe("an edit", () => {
         const run = await stack.up(q({ zone: undefined }));
         expect(run.steps).toEqual({ train: "same" });
         expect(run.said("info")).toContain(
-            "The default zone is now us-east1-d, but this TPU stays in us-east5-b. Set `zone` to move it.",
+            "The default zone is now us-east1-d, but this resource keeps us-east5-b, even if its TPU is replaced. Set `zone` to move it.",
         );
 
         await stack.up(q({ zone: undefined, spot: false }));
@@ -289,7 +293,7 @@ describe("an update in place", () => {
             };
             const run = await stack.up(q({ ...slices, ...node(after) }));
 
-            const claim = { "pulumi-claim": expect.any(String), "pulumi-stack": "test" };
+            const claim = { "pulumi-claim": expect.any(String), "pulumi-stack": "test", "pulumi-project": "app" };
             const held = stack.emulator
                 .nodes()
                 .map(({ labels, metadata, tags, dataDisks, description }) => [
@@ -360,7 +364,12 @@ describe("an update in place", () => {
         await stack.refresh();
 
         expect((await stack.up(program)).steps.train).toBe("update");
-        expect(Object.keys(stack.emulator.nodes()[0].labels).sort()).toEqual(["new", "pulumi-claim", "pulumi-stack"]);
+        expect(Object.keys(stack.emulator.nodes()[0].labels).sort()).toEqual([
+            "new",
+            "pulumi-claim",
+            "pulumi-project",
+            "pulumi-stack",
+        ]);
         expect((await stack.preview(program)).steps.train).toBe("same");
     });
 

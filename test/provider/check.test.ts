@@ -223,7 +223,7 @@ test.each([
         node({ acceleratorType: "v6e-7" }),
         'node.acceleratorType: us-east5-b does not list "v6e-7". The nearest names there are v6e-1, v6e-4, v6e-8.',
     ],
-    [node({ acceleratorType: "trillium-8" }), "The nearest names there are v6e-8,"],
+    [node({ acceleratorType: "trillium-80" }), "The nearest names there are v6e-8,"],
     [node({ runtimeVersion: "v2-alpha-tpuv6" }), "The list is incomplete, so the name may work."],
     [{ queueingPolicy: { validUntilTime: "2020-01-01T00:00:00Z" } }, "queueingPolicy: its end has passed"],
     [{ queuedResourceId: "typo", adopt: true }, "there is nothing to adopt"],

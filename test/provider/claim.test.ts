@@ -46,7 +46,11 @@ test("the token and the location are in the state before anything is submitted, 
     await stack.up({ train: tpu() });
 
     expect([names(stack), claim.outputs.locations]).toEqual([[claim.id], [LOCATION]]);
-    expect(stack.emulator.nodes()[0].labels).toEqual({ "pulumi-claim": claim.id.slice(-12), "pulumi-stack": "test" });
+    expect(stack.emulator.nodes()[0].labels).toEqual({
+        "pulumi-claim": claim.id.slice(-12),
+        "pulumi-stack": "test",
+        "pulumi-project": "app",
+    });
 });
 
 describe.each([
@@ -243,7 +247,7 @@ describe("adopt", () => {
             { ...before, labels: { theirs: "1", "pulumi-claim": expect.any(String) } },
         ]);
         expect(run.said("warning")).toEqual([
-            "The program leaves out nodeId. They stay as they are, but a replacement would lack them.",
+            'Adopts the running TPU "q". A replacement would lack its nodeId, metadata key, label theirs and external addresses.',
         ]);
         expect(stack.outputs().workers).toMatchObject([{ nodeId: "their-node" }]);
         await stack.refresh();

@@ -1,7 +1,7 @@
 // Whose a request is: the stack keeps its own, lets none leak, and never writes to anyone else's.
 import { errors } from "../../src/emulator/errors";
 import { ownerByOutputs } from "../../src/provider/request/survey/ownership";
-import { held, LOCATION, MINUTE, NODE, SECOND, Stack, tpu, useFakeClock } from "../support/simulation";
+import { held, LOCATION, MINUTE, NODE, SECOND, Stack, tpu, useFakeClock, tokenOn } from "../support/simulation";
 
 useFakeClock();
 afterEach(() => delete process.env.TPU_EMULATOR_HOST);
@@ -88,7 +88,7 @@ describe("after stack B adopts the TPU of stack A", () => {
         const a = new Stack({ behaviour });
         const b = a.sibling();
         await a.up(q());
-        const adoption = await b.up(q({ adopt: true }));
+        const adoption = await b.up(q({ adopt: true, adoptFrom: tokenOn(a.emulator, "q") }));
         expect(adoption.error).toBe("");
         return { a, b, adoption, before: held(a), writes: watchWrites(a) };
     }
@@ -138,7 +138,7 @@ describe("after stack B adopts the TPU of stack A", () => {
         const a = new Stack({ autoGrant: false });
         await a.up(q({ waitFor: "accepted" }));
 
-        const run = await a.sibling().up(q({ waitFor: "accepted", adopt: true }));
+        const run = await a.sibling().up(q({ waitFor: "accepted", adopt: true, adoptFrom: tokenOn(a.emulator, "q") }));
 
         expect([run.error, run.said("warning").join()]).toEqual(["", expect.stringContaining('"q"')]);
     });

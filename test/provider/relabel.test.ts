@@ -1,5 +1,5 @@
 // A TPU changes hands when its nodes get another claim's label. A kill can come before any state has recorded that.
-import { held, MINUTE, NODE, SECOND, Stack, tpu, useFakeClock } from "../support/simulation";
+import { held, MINUTE, NODE, SECOND, Stack, tpu, useFakeClock, tokenOn } from "../support/simulation";
 
 useFakeClock();
 
@@ -60,7 +60,7 @@ test("destroy names a multislice that a killed adoption has taken from another s
     const to = from.sibling();
     const args = { ...SLICES, queuedResourceId: "q" };
     await from.up({ train: tpu(args) });
-    await killWhileLabelling(to, { ...args, adopt: true });
+    await killWhileLabelling(to, { ...args, adopt: true, adoptFrom: tokenOn(from.emulator, "q") });
 
     const errors = [(await from.destroy()).error, (await to.destroy()).error];
 

@@ -18,7 +18,7 @@ beforeEach(async () => {
 
 afterEach(() => {
     for (const name of Object.keys(process.env))
-        if (!(name in environment) && name.match(/^(GOOGLE|CLOUDSDK)/)) delete process.env[name];
+        if (!(name in environment) && name.match(/^(GOOGLE|GCLOUD|CLOUDSDK|USER_PROJECT)/)) delete process.env[name];
     jest.restoreAllMocks();
 });
 
@@ -121,6 +121,7 @@ test.each([
         env: { GOOGLE_PROJECT: "", GOOGLE_CLOUD_PROJECT: "second", CLOUDSDK_CORE_PROJECT: "third" },
         want: "second",
     },
+    { config: {}, env: { GCLOUD_PROJECT: "older", CLOUDSDK_CORE_PROJECT: "third" }, want: "older" },
     { config: {}, env: { CLOUDSDK_CORE_PROJECT: "third" }, want: "third" },
 ])("the default project is $want", async ({ config, env, want }) => {
     pulumi.runtime.setAllConfig(config);
@@ -149,6 +150,10 @@ describe("the stack's gcp: identity", () => {
             want: "unset GOOGLE_OAUTH_ACCESS_TOKEN",
         },
         { config: { "gcp:accessToken": "marker" }, env: {}, want: "export GOOGLE_OAUTH_ACCESS_TOKEN=" },
+        { config: { "gcp:externalCredentials": '{"audience":"a"}' }, env: {}, want: "sets gcp:externalCredentials" },
+        { config: { "gcp:universeDomain": "example.com" }, env: {}, want: "sets gcp:universeDomain" },
+        { config: { "gcp:scopes": "one" }, env: {}, want: "gcp:scopes must be a list" },
+        { config: { "gcp:impersonateServiceAccountDelegates": "a@b.c" }, env: {}, want: "Delegates must be a list" },
     ])("is refused for $config with $env", ({ config, env, want }) => {
         pulumi.runtime.setAllConfig(config);
         Object.assign(process.env, env);
@@ -169,6 +174,28 @@ describe("the stack's gcp: identity", () => {
         expect(JSON.stringify(registered)).not.toContain("marker");
     });
 
+    test.each([
+        [{ "gcp:scopes": '["a"]', "gcp:universeDomain": "googleapis.com" }, {}, { scopes: ["a"] }],
+        [{ "gcp:credentials": "marker" }, { GCLOUD_KEYFILE_JSON: "marker" }, { variable: "GOOGLE_CREDENTIALS" }],
+        [{ "gcp:credentials": "~/k.json" }, { GOOGLE_CREDENTIALS: "~/k.json" }, { variable: "GOOGLE_CREDENTIALS" }],
+        [{ "gcp:billingProject": "payer" }, {}, {}],
+        [{ "gcp:billingProject": "payer" }, { USER_PROJECT_OVERRIDE: "1" }, { billingProject: "payer" }],
+        [{ "gcp:userProjectOverride": "true" }, { GOOGLE_BILLING_PROJECT: "payer" }, { billingProject: "payer" }],
+        [{ "gcp:userProjectOverride": "true" }, {}, { billingProject: "demo-project" }],
+        [
+            { "gcp:userProjectOverride": "false" },
+            { USER_PROJECT_OVERRIDE: "true", GOOGLE_BILLING_PROJECT: "payer" },
+            { billingProject: "" },
+        ],
+    ])("of %j with %j is %j", async (config, env, want) => {
+        pulumi.runtime.setAllConfig(config);
+        Object.assign(process.env, env);
+
+        await declare(ARGS);
+
+        expect(registered.QueuedResource.__program.identity).toEqual(want);
+    });
+
     test("gives way to the argument, for the claim too", async () => {
         pulumi.runtime.setAllConfig({ "gcp:impersonateServiceAccount": "a@b.c" });
 
@@ -176,6 +203,65 @@ describe("the stack's gcp: identity", () => {
 
         expect(registered.Claim.__program.identity).toEqual({ impersonate: "x@y.z" });
     });
+});
+
+test.each(["deletionPolicy", "requestReason", "tpuV2CustomEndpoint"])("gcp:%s is named as unused", async (key) => {
+    const warn = jest.spyOn(jest.requireActual("@pulumi/pulumi/log"), "warn").mockResolvedValue(undefined);
+    pulumi.runtime.setAllConfig({ [`gcp:${key}`]: "PREVENT" });
+
+    await declare(ARGS);
+
+    expect(warn.mock.calls).toEqual([[expect.stringContaining(`gcp:${key}`)]]);
+});
+
+describe("gcp:defaultLabels", () => {
+    const config = { "gcp:defaultLabels": '{"team":"infra","cost":"c1"}' };
+    const own = { ...NODE, labels: { team: "ml", cost: undefined } };
+    const merged = { ...NODE, labels: { team: "ml", cost: "c1" } };
+
+    test.each([
+        ["a node", () => ({ node: own }), { node: merged }],
+        ["an Output", () => ({ node: pulumi.output(own) }), { node: merged }],
+        ["a node without labels", () => ({ node: NODE }), { node: { labels: { team: "infra", cost: "c1" } } }],
+        [
+            "each spec",
+            () => ({ node: undefined, tpu: { nodeSpec: [{ node: own }] } }),
+            { tpu: { nodeSpec: [{ node: merged }] } },
+        ],
+    ])("go beneath the labels of %s, in the stored inputs", async (_, args, want) => {
+        pulumi.runtime.setAllConfig(config);
+
+        await declare({ ...ARGS, ...args() });
+
+        expect(registered.QueuedResource).toMatchObject(want);
+        expect("node" in registered.QueuedResource).toBe("node" in want);
+    });
+
+    test("stay secret, and include Pulumi's mark if the stack asks for it", async () => {
+        pulumi.runtime.setAllConfig({ ...config, "gcp:addPulumiAttributionLabel": "true" }, ["gcp:defaultLabels"]);
+
+        await declare(ARGS);
+
+        const { __program, node } = registered.QueuedResource;
+        expect(__program.secretPaths).toContainEqual(["node", "labels", "cost"]);
+        expect(JSON.stringify(node)).toContain('"goog-pulumi-provisioned":"true"');
+    });
+
+    test.each([
+        ["team=ml", "gcp:defaultLabels: must be a map"],
+        ['{"Team":"ml"}', 'gcp:defaultLabels: "Team" is not a label key'],
+        ['{"ends":"2027-01-31 00:00:00 +0000 UTC"}', '"2027-01-31 00:00:00 +0000 UTC", is not a label value'],
+    ])("of %s are refused by name", (labels, want) => {
+        pulumi.runtime.setAllConfig({ "gcp:defaultLabels": labels });
+
+        expect(() => new tpu.QueuedResource("train", ARGS)).toThrow(want);
+    });
+});
+
+test("the provider is told of a parent's `protect`", async () => {
+    await declare(ARGS, { parent: new pulumi.ComponentResource("app:index:Group", "group", {}, { protect: true }) });
+
+    expect(registered.QueuedResource.__program.protected).toBe(true);
 });
 
 test("a secret default zone is refused", () => {

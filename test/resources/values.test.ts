@@ -4,7 +4,7 @@ import { gzipSync } from "node:zlib";
 import * as pulumi from "@pulumi/pulumi";
 import * as tpu from "../../src";
 import { argsSchema, argumentsOf, faultsOf, formatFault } from "../../src/schema/schema";
-import { asProviderSees, refuseFaults } from "../../src/testing/inputs";
+import { asProviderSees, checkFaults } from "../../src/testing/inputs";
 import { NODE } from "../support/simulation";
 
 let seen;
@@ -139,10 +139,10 @@ test("the provider's check gives the reason, for a secret and for an account too
     const metadata = { data: pulumi.secret(1).apply(() => gzipSync("x")) };
     await declare({ node: { ...NODE, metadata }, impersonateServiceAccount: () => "a@b.c" });
 
-    const refusal = refuseFaults("queuedResource", "train", seen);
+    const refusal = (await checkFaults("queuedResource", seen)).join();
 
-    await expect(refusal).rejects.toThrow("node.metadata.data: holds bytes that are not UTF-8 text.");
-    await expect(refusal).rejects.toThrow("impersonateServiceAccount: is a function");
+    expect(refusal).toContain("node.metadata.data: holds bytes that are not UTF-8 text.");
+    expect(refusal).toContain("impersonateServiceAccount: is a function");
 });
 
 test.each([

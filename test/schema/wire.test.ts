@@ -5,7 +5,7 @@ import omit from "lodash/omit";
 import set from "lodash/set";
 import { fieldsIn, objectIn } from "../../generator/model";
 import { args as model } from "../../generator/queuedResource";
-import { CLAIM_LABEL, STACK_LABEL } from "../../src/schema/labels";
+import { CLAIM_LABEL, STACK_LABELS } from "../../src/schema/labels";
 import { TERM_KEYS } from "../../src/schema/fields";
 import { leafArguments } from "../support/schemaPaths";
 import { NODE, Stack, tpu, useFakeClock } from "../support/simulation";
@@ -95,6 +95,6 @@ test.each(cases)("$name is sent as $value", async ({ path, value }) => {
     const sent = get({ project, zone, queuedResourceId, body: create.body }, wirePath(path));
     // A short name may have become a full path, and the labels gain the library's own.
     const isFullPath = typeof value === "string" && sent?.endsWith(`/${value}`);
-    const found = path.at(-1) === "labels" ? omit(sent, CLAIM_LABEL, STACK_LABEL) : sent;
+    const found = path.at(-1) === "labels" ? omit(sent, CLAIM_LABEL, ...STACK_LABELS) : sent;
     expect(isFullPath ? value : found).toEqual(value);
 });

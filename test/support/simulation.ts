@@ -47,6 +47,14 @@ export const tpu = (args = {}, options = {}) => ({
 export const held = ({ emulator }) =>
     emulator.queuedResources({ whole: true }).map(({ name, createTime }) => `${name} ${createTime}`);
 
+/** What a user reads from a request's `pulumi-claim` label, for `adoptFrom`. */
+export function tokenOn(emulator, id, zone = "us-east5-b") {
+    const isIt = (name) => name?.endsWith(`/${zone}/queuedResources/${id}`);
+    const nodes = emulator.nodes({ whole: true }).filter(({ queuedResource }) => isIt(queuedResource));
+    const specs = emulator.queuedResources({ whole: true }).find(({ name }) => isIt(name))?.tpu.nodeSpec ?? [];
+    return [...nodes, ...specs.map(({ node }) => node)].map(({ labels }) => labels?.["pulumi-claim"]).find(Boolean);
+}
+
 export function useFakeClock() {
     beforeEach(() =>
         jest.useFakeTimers({ now: Date.parse("2030-01-01T00:00:00Z"), doNotFake: ["nextTick", "queueMicrotask"] }),

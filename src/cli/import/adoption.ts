@@ -1,12 +1,13 @@
 /** From a live request to the arguments that adopt it as it is. */
 import { isDeepStrictEqual } from "node:util";
+import difference from "lodash/difference";
+import isEmpty from "lodash/isEmpty";
 import omit from "lodash/omit";
 import pick from "lodash/pick";
 import uniqWith from "lodash/uniqWith";
 import { idOf, projectOf, zoneOf } from "../../client/names";
 import { nodeIdsOf, specsOf } from "../../client/requests";
 import type { Node, NodeFields, NodeSpec } from "../../client/types";
-import { CLAIM_LABEL } from "../../schema/labels";
 import type { Props } from "../../schema/props";
 import { ARGUMENT_KEYS, NODE_RULES } from "../../schema/fields";
 import { conflicts } from "../../schema/conflicts";
@@ -14,8 +15,11 @@ import { argsSchema, faultsOf, formatFault, parseArgs } from "../../schema/schem
 import { plain } from "../../schema/json";
 import { condition } from "../../provider/request/messages";
 import { adoptionGaps } from "../../provider/request/plan/immutables";
+import { submittedMetadataKeys } from "../../provider/request/plan/metadata";
+import { holderTokens } from "../../provider/request/survey/ownership";
 import { isDead } from "../../provider/request/survey/readiness";
 import type { LiveRequest as Live } from "../../provider/request/report/inspect";
+import { asConfigSecrets, type ConfigSecret } from "./metadata";
 import { immutablesOf, inPlaceOf, nodeArgument, pruned } from "./node";
 
 export interface Adoption {
@@ -23,6 +27,8 @@ export interface Adoption {
     args: Props;
     /** What the user should know before pasting. They may hold any text. */
     notes: string[];
+    /** The values of `args` that come from the stack's configuration. */
+    secrets?: ConfigSecret[];
 }
 
 const allEqual = (values: unknown[]): boolean => uniqWith(values, isDeepStrictEqual).length <= 1;
@@ -49,13 +55,13 @@ function slicesOf({ name, nodes }: Live, spec: NodeSpec): NodeFields[] {
     return live.length > 0 ? live : [spec.node ?? {}];
 }
 
-function specArgument(live: Live, spec: NodeSpec, withMetadata: boolean): Props {
+function specArgument(live: Live, spec: NodeSpec): Props & { node: Props } {
     const node = nodeArgument(spec.node, slicesOf(live, spec));
     const params =
         spec.multiNodeParams && pruned(pick(spec.multiNodeParams, "nodeCount", "nodeIdPrefix", "workloadType"));
     return {
         ...(params ? { multiNodeParams: params } : { nodeId: spec.nodeId || undefined }),
-        node: withMetadata ? node : omit(node, "metadata"),
+        node,
     };
 }
 
@@ -69,6 +75,16 @@ function termsOf({ request }: Live): Props {
         guaranteed: guaranteed && (Object.keys(guarantee).length > 0 ? guarantee : true),
         ...pruned(pick(request, ...terms, "queueingPolicy")),
     };
+}
+
+/** Swaps the metadata that the user submitted for configuration, and drops the rest. Gives what now stands for the values. */
+function hideMetadata(live: Live, spec: NodeSpec, specIndex: number, node: Props): ConfigSecret[] {
+    const submitted = pick(node.metadata as Record<string, string>, submittedMetadataKeys(live));
+    const nodeId = live.nodes.map(({ name }) => idOf(name)).find((id) => nodeIdsOf(spec, idOf(live.name)).includes(id));
+    const secrets = asConfigSecrets(live.name, submitted, { nodeId, specIndex });
+    if (isEmpty(secrets)) delete node.metadata;
+    else node.metadata = secrets;
+    return Object.values(secrets);
 }
 
 /** What the provider will say of the arguments, for a request that they cannot express. */
@@ -98,31 +114,35 @@ export function adoptionOf(live: Live, withMetadata: boolean): Adoption {
     const { name } = live;
     const id = idOf(name);
     const sent = specsAsSent(live);
-    const specs = sent.map((spec) => specArgument(live, spec, withMetadata));
+    const specs = sent.map((spec) => specArgument(live, spec));
+    const [token] = holderTokens(live);
     // Google echoes every end of the window as a time, after which each replacement would fail.
     const { queueingPolicy, runDuration } = live.request;
     const windowEnd = queueingPolicy?.validUntilTime ?? queueingPolicy?.validInterval?.endTime;
-    const args = plain({
+    const args: Props & { tpu?: { nodeSpec: Props[] } } = plain({
         project: projectOf(name),
         zone: zoneOf(name),
         queuedResourceId: id,
         adopt: true,
+        adoptFrom: token,
         ...omit(termsOf(live), windowEnd ? ["queueingPolicy"] : []),
         ...(specs.length > 1 ? { tpu: { nodeSpec: specs } } : specs[0]),
     });
 
     const groups = sent.map((spec) => slicesOf(live, spec));
-    const hidden = withMetadata
+    const corrections = mismatches(args, live);
+    const nodes = (args.tpu?.nodeSpec ?? [args]).map((spec) => (spec as { node: Props }).node);
+    const present = nodes.flatMap(({ metadata = {} }) => Object.keys(metadata as Props));
+    const secrets = withMetadata
         ? []
-        : [...new Set(groups.flat().flatMap((it) => Object.keys(inPlaceOf(it).metadata ?? {})))];
+        : sent.flatMap((spec, index) => hideMetadata(live, spec, index, nodes[index] ?? {}));
+    const added = withMetadata ? [] : difference([...new Set(present)], submittedMetadataKeys(live));
     const notes = [
         isDead(live) && `The request is ${condition(live)}, so there is no running TPU to adopt.`,
-        groups.flat().some(({ labels }) => labels?.[CLAIM_LABEL]) &&
-            `The ${CLAIM_LABEL} label shows that a stack manages the request. This program's first \`pulumi up\` takes it over.`,
-        hidden.length > 0 &&
-            `Metadata is left out, as it may be secret: ${hidden.map((key) => JSON.stringify(key)).join(", ")}.`,
-        hidden.length > 0 &&
-            "That metadata stays on this TPU, but a replacement would lack it. --with-metadata prints the values.",
+        token &&
+            "Another stack manages the request. With adoptFrom, this program's first `pulumi up` takes the TPU from that stack.",
+        added.length > 0 &&
+            `Metadata that was not in the request is left out: ${added.map((key) => JSON.stringify(key)).join(", ")}. A replacement would lack it.`,
         !groups.every((slices) => allEqual(slices.map(inPlaceOf))) &&
             "The slices differ in fields that change in place. Only the values that all slices share are declared; the others stay on the nodes.",
         groups.flat().some(({ metadata }) => metadata?.["ssh-keys"] !== undefined) &&
@@ -133,7 +153,7 @@ export function adoptionOf(live: Live, withMetadata: boolean): Adoption {
             `The TPU ends at ${runDuration.terminationTime}. To ask for another TPU after that, move or remove runDuration.terminationTime.`,
         unknownFields(live).length > 0 &&
             `This release has no argument for ${unknownFields(live).join(", ")}. A replacement would lack those fields.`,
-        ...mismatches(args, live),
+        ...corrections,
     ];
-    return { id, args, notes: notes.filter((note) => typeof note === "string") };
+    return { id, args, notes: notes.filter((note): note is string => !!note), secrets };
 }

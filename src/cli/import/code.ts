@@ -3,6 +3,7 @@ import camelCase from "lodash/camelCase";
 import { isObject } from "../../schema/json";
 import { printableLine } from "../../system/printable";
 import type { Adoption } from "./adoption";
+import { ConfigSecret } from "./metadata";
 
 export const INDENT = "    ";
 
@@ -18,6 +19,7 @@ export const block = (items: string[], indent: string): string =>
 
 function literal(value: unknown, indent = ""): string {
     const inner = indent + INDENT;
+    if (value instanceof ConfigSecret) return `new pulumi.Config().requireSecret(${literal(value.name)})`;
     if (Array.isArray(value)) {
         const items = value.map((item) => literal(item, inner));
         return `[${value.some(isObject) ? block(items, indent) : items.join(", ")}]`;
@@ -30,11 +32,21 @@ function literal(value: unknown, indent = ""): string {
 /** The suffix keeps it from being a reserved word, or `tpu` itself. */
 export const variableFor = (id: string): string => camelCase(`${id.replace(/^[^a-z]+/i, "") || "adopted"} request`);
 
-export const toTypeScript = ({ id, args, notes }: Adoption): string =>
+/** The lines of a comment that says how to set the configuration. */
+export const secretNotes = (secrets: ConfigSecret[]): string[] =>
+    secrets.length > 0
+        ? [
+              "Metadata may be secret. Before `pulumi up`, copy its values into the stack's configuration:",
+              ...secrets.map(({ command }) => `  ${command}`),
+          ]
+        : [];
+
+export const toTypeScript = ({ id, args, notes, secrets = [] }: Adoption): string =>
     [
+        ...(secrets.length > 0 ? ['import * as pulumi from "@pulumi/pulumi";'] : []),
         'import * as tpu from "pulumi-tpu";',
         "",
-        ...notes.map((note) => `// ${printableLine(note)}`),
+        ...[...notes, ...secretNotes(secrets)].map((note) => `// ${printableLine(note)}`),
         `const ${variableFor(id)} = new tpu.QueuedResource(${literal(id)}, ${literal(args)});`,
         "",
     ].join("\n");

@@ -9,7 +9,7 @@ import pick from "lodash/pick";
 import set from "lodash/set";
 import { isSet } from "../../client/requests";
 import type { NodeFields } from "../../client/types";
-import { CLAIM_LABEL, STACK_LABEL } from "../../schema/labels";
+import { CLAIM_LABEL, STACK_LABELS } from "../../schema/labels";
 import type { Props } from "../../schema/props";
 import { NODE_RULES } from "../../schema/fields";
 import type { Change } from "../../schema/change";
@@ -43,7 +43,7 @@ export function immutablesOf(echo: NodeFields = {}): Props {
 export function inPlaceOf(node: NodeFields): NodeFields {
     return {
         description: node.description,
-        labels: omit(node.labels, CLAIM_LABEL, STACK_LABEL),
+        labels: omit(node.labels, CLAIM_LABEL, ...STACK_LABELS),
         metadata: omit(node.metadata, "ssh-keys"),
         tags: node.tags ?? [],
         dataDisks: (node.dataDisks ?? []).map((disk) => ({

@@ -1,8 +1,8 @@
 import { readConfig } from "../../client/config";
-import type { Props } from "../../schema/props";
 import { tryParse } from "../../schema/schema";
 import * as values from "../../schema/values";
 import { Inspector } from "../../provider/request/report/inspect";
+import { scopeOf } from "../scope";
 import { adoptionOf } from "./adoption";
 import { toTypeScript } from "./code";
 import { toPython } from "./python";
@@ -18,24 +18,24 @@ const WRITERS = { typescript: toTypeScript, python: toPython };
 
 const FULL_NAME = /(?:^|\/)projects\/(?<project>[^/]+)\/locations\/(?<zone>[^/]+)\/queuedResources\/(?<id>[^/]+)$/;
 
-export function locate(id: string, options: ImportOptions): Props {
+/** What the id and the flags say of the request's place. */
+export function locate(
+    id: string,
+    options: ImportOptions,
+): { project?: string; zone?: string; queuedResourceId: string } {
     const named = FULL_NAME.exec(id.trim())?.groups ?? {};
-    const part = (key: "project" | "zone", variable: string): string => {
+    const part = (key: "project" | "zone"): string | undefined => {
         const [inName, given] = [named[key], options[key]];
         if (inName && given && tryParse(values[key], given) !== inName)
             throw new Error(`The name has the ${key} ${inName}, but --${key} is ${given}. Leave out --${key}.`);
-        const value = inName ?? given ?? readConfig().defaults[key];
-        if (!value) throw new Error(`The ${key} is missing. Add --${key}, or export ${variable}.`);
-        return value;
+        return inName ?? given;
     };
-    return {
-        project: part("project", "GOOGLE_PROJECT"),
-        zone: part("zone", "GOOGLE_ZONE"),
-        queuedResourceId: named.id ?? id,
-    };
+    return { project: part("project"), zone: part("zone"), queuedResourceId: named.id ?? id };
 }
 
 export async function importCode(id: string, options: ImportOptions): Promise<string> {
-    const seen = await new Inspector(readConfig()).lookUp(locate(id, options), {}, true);
+    const { queuedResourceId, ...given } = locate(id, options);
+    const { identity, ...place } = await scopeOf(["project", "zone"], given);
+    const seen = await new Inspector(readConfig()).lookUp({ ...place, queuedResourceId }, identity, true);
     return WRITERS[options.language ?? "typescript"](adoptionOf(seen, options.withMetadata ?? false));
 }

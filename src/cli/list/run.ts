@@ -2,19 +2,18 @@ import groupBy from "lodash/groupBy";
 import sortBy from "lodash/sortBy";
 import sumBy from "lodash/sumBy";
 import { readConfig } from "../../client/config";
-import { describeProject, type RequestSummary } from "../../provider/request/report/describe";
+import { describeProject, type ListedRequest as Row } from "../../provider/request/report/describe";
 import { Inspector } from "../../provider/request/report/inspect";
+import * as values from "../../schema/values";
 import { printable } from "../../system/printable";
 import { timeSince, toJson, toTable, type Columns } from "../status/output";
-import { projectOf, zoneOf } from "./scope";
+import { parseOption, scopeOf } from "../scope";
 
 export interface ListOptions {
     project?: string;
     zone?: string;
     json?: boolean;
 }
-
-type Row = RequestSummary & { stack?: string };
 
 const DEAD = "dead, holding quota";
 
@@ -37,7 +36,7 @@ const COLUMNS: Columns<Row> = {
     TIER: (row) => row.tier,
     CHIPS: (row) => row.chips,
     AGE: (row) => timeSince(row.createTime),
-    STACK: (row) => row.stack,
+    STACK: ({ pulumiProject, stack }) => (pulumiProject && stack ? `${pulumiProject}/${stack}` : stack),
     NOTE: (row) => (groupOf(row) === DEAD ? "holds quota" : ""),
 };
 
@@ -59,9 +58,12 @@ function textOf(rows: Row[], project: string, where: string): string {
     );
 }
 
-export async function runList(options: ListOptions): Promise<void> {
+const zoneOf = (given = "-"): string => (given.trim() === "-" ? "-" : parseOption(values.zone, "--zone", given));
+
+/** Gives the exit code. A list that lacks a zone may lack a TPU that is billed. */
+export async function runList(options: ListOptions): Promise<number> {
     const zone = zoneOf(options.zone);
-    const { project, identity } = await projectOf(options.project);
+    const { project, identity } = await scopeOf(["project"], options);
     const api = new Inspector(readConfig()).apiFor(identity);
     const { requests, unreachable } = await describeProject(api, project, zone).catch((cause: Error) => {
         throw new Error(printable(cause.message), { cause });
@@ -69,6 +71,7 @@ export async function runList(options: ListOptions): Promise<void> {
     const rows = sortBy(requests, "zone", "id");
     const where = zone !== "-" ? ` in ${zone}` : unreachable.length > 0 ? " in the zones that answered" : "";
     console.log(options.json ? toJson(rows) : textOf(rows, project, where));
-    if (unreachable.length > 0)
-        console.error(printable(`warning: These zones did not answer, and are left out: ${unreachable.join(", ")}.`));
+    if (unreachable.length === 0) return 0;
+    console.error(printable(`error: These zones did not answer, and are left out: ${unreachable.join(", ")}.`));
+    return 1;
 }

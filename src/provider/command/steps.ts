@@ -14,7 +14,8 @@ import type { CommandContext } from "./context";
 import { runEvidence, saveLastRun, saveLastRunOrWarn, storedFetch } from "./evidence";
 import { changedFiles, pinFiles, prepareFiles, programFolder, wantedHash } from "./files";
 import { firstState } from "./first";
-import { listSome, NOTHING_ENDED, tpuLost } from "./messages";
+import { NOTHING_ENDED, tpuLost } from "./messages";
+import { rerunLine } from "./preview";
 import { runCommand } from "./run";
 import { runOf } from "./script";
 import { digestOf, isSameTpu, mayBeRunning, nextRunId, reasonToRun, slicesHash } from "./state";
@@ -65,6 +66,7 @@ export async function diffCommand(
     context: CommandContext,
     old: CommandState,
     args: CommandValues,
+    edited: string[] = [],
 ): Promise<"run" | "store" | "same"> {
     pinFiles(programFolder(context), old);
     const [seen, hash] = await Promise.all([observeTpu(context, args.tpu), wantedHash(context, old, args.copy)]);
@@ -72,8 +74,7 @@ export async function diffCommand(
     const isReady = hasWorkers(seen, context.config);
     const reason = isReady && reasonToRun(old, wanted);
     const paths = hash === old.__files?.hash ? [] : await changedFiles(context, old, args.copy);
-    const files = paths.length > 0 ? ` These files differ from what was sent: ${listSome(paths)}.` : "";
-    if (reason) context.say("info", `The command runs, as ${reason}.${files}`);
+    if (reason) context.say("info", rerunLine(old, reason, [...edited, ...paths]));
     if (!isReady && old.__run?.digest !== wanted.digest) context.say("info", withoutWorkers(args, seen));
     if (reason) return "run";
 

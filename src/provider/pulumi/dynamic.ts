@@ -24,6 +24,7 @@ import { underKeep } from "./underKeep";
 export function createProviders(host: CommandHost): Record<"queuedResource" | "claim" | "command", Provider> {
     const { config } = host;
     const step = stepRunner(host);
+    const declared = new Set<string>();
 
     function result(context: Context, { state, failure }: Outcome): { id: string; outs: Props } {
         if (!failure) return { id: state.status.queuedResourceId, outs: saveState(state, config) };
@@ -39,7 +40,8 @@ export function createProviders(host: CommandHost): Record<"queuedResource" | "c
             })),
         diff: (_, olds, news) =>
             step([news], olds, async (context) => {
-                const { action, fields = [] } = await diff(context, openState(olds), openInputs(news));
+                const isDeclared = declared.has(context.program.urn);
+                const { action, fields = [] } = await diff(context, openState(olds), openInputs(news), isDeclared);
                 // Left undefined, `changes` makes the engine compare the inputs, which `replaceOnChanges` needs.
                 const changes = { same: false, update: undefined, resume: true, replace: true }[action];
                 return { changes, replaces: fields, deleteBeforeReplace: true };
@@ -94,7 +96,6 @@ export function createProviders(host: CommandHost): Record<"queuedResource" | "c
         delete: (id, olds) => step([], olds, (context) => deleteClaim(context, claimOf({ ...olds, id }))),
     };
 
-    const declared = new Set<string>();
     const command = commandProvider(step, host, declared);
     const providers = {
         queuedResource: notingChecks(queuedResource, declared),

@@ -8,6 +8,7 @@ import type { Resource } from "../../stack/graph";
 import { checkCommand, toolFaults } from "../command/check";
 import type { CommandContext, CommandHost } from "../command/context";
 import { SECRETS_UNREAD } from "../command/messages";
+import { editedArguments, firstRunLine, STORES_ONLY, undecidedLine } from "../command/preview";
 import { openCommand, openCommandArgs, saveCommand, savePartialCommand } from "../command/state";
 import { applyCommand, diffCommand, readCommand } from "../command/steps";
 import { deleteCommand } from "../command/stop";
@@ -17,6 +18,8 @@ import { checkFailures, withPartialState, type Provider, type RunStep } from "./
 /** `declared` has the URN of each TPU and Command that has been checked. */
 export function commandProvider(runStep: RunStep, host: CommandHost, declared: ReadonlySet<string>): Provider {
     const takenOver = new Set<string>();
+    /** By URN: the arguments that the check found edited, for the diff that follows it. */
+    const edits = new Map<string, string[]>();
     const fetchers = new Map<string, string>();
     /** What this run has seen counts even if the stack cannot be decrypted, and before the state holds it. */
     const hiddenForms = new Set<string>();
@@ -55,9 +58,20 @@ export function commandProvider(runStep: RunStep, host: CommandHost, declared: R
         throw withPartialState(context, failure, state.__command, properties);
     }
 
+    async function check(context: CommandContext, olds: Props, news: Props): Promise<string[]> {
+        const faults = await checkCommand(context, olds, news);
+        if (faults.length > 0) return faults;
+        if (Object.keys(olds).length === 0) context.say("info", firstRunLine(news));
+        else edits.set(context.program.urn, editedArguments(olds, news));
+        return [];
+    }
+
     async function diff(context: CommandContext, olds: Props, news: Props): Promise<{ changes: boolean }> {
         const args = openCommandArgs(news);
-        const change = args ? await diffCommand(context, openCommand(olds), args) : "run";
+        const edited = edits.get(context.program.urn);
+        const change = args ? await diffCommand(context, openCommand(olds), args, edited) : "run";
+        if (edited && !args) context.say("info", undecidedLine(openCommand(olds), edited));
+        if (edited && change === "store") context.say("info", STORES_ONLY);
         // A refresh diffs too, and runs nothing.
         const faults = change === "run" && declared.has(context.program.urn) ? toolFaults(context, news) : [];
         if (faults.length > 0) throw new Failure("other", faults.join("\n"));
@@ -68,7 +82,7 @@ export function commandProvider(runStep: RunStep, host: CommandHost, declared: R
         check: (olds, news) =>
             step([news], undefined, async (context) => ({
                 inputs: news,
-                failures: checkFailures(context, await checkCommand(context, olds, news)),
+                failures: checkFailures(context, await check(context, olds, news)),
             })),
         diff: (_, olds, news) => step([news], olds, (context) => diff(context, olds, news)),
         create: (news) => step([news], undefined, (context) => apply(context, news)),

@@ -8,6 +8,8 @@ import { changeOf, hasOtherRequests, refuseIfInDoubt, type Change } from "./next
 import { leftOutNotes } from "./next/explain";
 import { defaultsOf } from "./plan/plan";
 import { settingsOf } from "./plan/settings";
+import { givingUp } from "./preview/request";
+import { updateLine } from "./preview/update";
 import { waiting, type Waiting } from "./state/begin";
 import type { Inputs, State } from "./state/state";
 import { decide } from "./step/step";
@@ -63,8 +65,11 @@ export function changeOrResume(
     return next.action === "done" && !(hasNews && isFollowed) ? change : { ...change, action: "resume" };
 }
 
-/** Reads the live state first: the stored one goes stale. A read that fails is an error, never a replace. */
-export async function diff(context: Context, stored: State, inputs: Inputs): Promise<Change> {
+/**
+ * Reads the live state first: the stored one goes stale. A read that fails is an error, never a replace. A refresh and a
+ * destroy diff too, and update nothing: only a resource that the program has declared gets a line for its update.
+ */
+export async function diff(context: Context, stored: State, inputs: Inputs, isDeclared: boolean): Promise<Change> {
     const state = underClaim(stored, inputs);
     context.states.set(state.inputs.claim.id, stored);
     // A refresh or a destroy diffs the stored inputs, unchecked. Those of a later release cannot be judged.
@@ -84,6 +89,9 @@ export async function diff(context: Context, stored: State, inputs: Inputs): Pro
     if (heldFindings(stored, found)[0]?.owner === "unproven") return { action: "resume" };
     if (change.action === "replace" && !isDead(leader)) await guardReplace(context, state, inputs, change);
     if (change.note) context.say("info", change.note);
+    if (change.why && leader.request) context.givingUp.set(state.inputs.claim.id, givingUp(stored, leader, change.why));
+    if (isDeclared && (change.action === "update" || change.action === "resume"))
+        context.say("info", updateLine(stored, inputs, decide(context, state, found)));
     for (const warning of change.warnings ?? []) if (warning) context.say("warning", warning);
     if (change.action !== "same") return change;
     if (isIn(leader, "unusable")) context.say("warning", unusable(leader));

@@ -6,9 +6,18 @@ import { stateOf } from "../../client/requests";
 import { quotaOf, toStatus, type Quota } from "../../client/status";
 import type { Status } from "../../client/types";
 import { workerCount, workersOf } from "../../client/workers";
+import { PROJECT_LABEL, STACK_LABEL } from "../../schema/labels";
 import type { Fault } from "./state/progress";
 import type { Owner } from "./survey/ownership";
-import { hasAddresses, isIn, isNodeUsable, phaseOf, runningSlices, type Observation } from "./survey/readiness";
+import {
+    fieldsNow,
+    hasAddresses,
+    isIn,
+    isNodeUsable,
+    phaseOf,
+    runningSlices,
+    type Observation,
+} from "./survey/readiness";
 import { hasWindowClosed } from "./plan/queueTimes";
 
 export type Scrub = (text: string) => string;
@@ -164,6 +173,16 @@ export const takingOver = (seen: Observation): string =>
         ? "."
         : " only after this `up` has seen it granted: until then the other stack can cancel the request.");
 
+export function heldByOtherStack(seen: Observation, token: string, adoptFrom?: string): Failure {
+    const { [PROJECT_LABEL]: project, [STACK_LABEL]: stack } = fieldsNow(seen)[0]?.labels ?? {};
+    const named = stack ? ` ("${project ? `${project}/` : ""}${stack}")` : "";
+    return conflict(
+        seen.name,
+        `belongs to another stack${named}${adoptFrom ? ", and not to the one that `adoptFrom` names" : ""}. It was left alone. ` +
+            `For a TPU of this stack's own, choose another \`queuedResourceId\`. To take the TPU from that stack, set \`adoptFrom: "${token}"\`.`,
+    );
+}
+
 export const adoptionMismatch = (name: string, fields: string[]): Failure =>
     conflict(
         name,
@@ -190,3 +209,14 @@ export const unproven = (name: string): Failure =>
 
 export const notOurs = (name: string): string =>
     `${subject(name)} has an id that this stack has used, but nothing shows that the stack made it. It was left alone.`;
+
+/** For a resource with `adopt: true`, whose replacement goes on to adopt the new request. */
+export const madeAgain = (name: string): string =>
+    `${subject(name)} has been made again outside the stack. The stack's own request is gone, so nothing is deleted.`;
+
+export const PROTECTED_AND_DEAD =
+    "It has `protect`, so Pulumi refuses to replace it. Set `protect: false` on the resource for one `pulumi up`.";
+
+export const heldByOwnTpus = (names: string[]): string =>
+    `These TPUs of this stack hold chips in the zone: ${names.join(", ")}. Pulumi deletes a TPU that has left the program ` +
+    "only after all new ones are there. To trade one TPU for others, take it out in one `pulumi up`, and add them in the next.";

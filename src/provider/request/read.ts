@@ -55,7 +55,7 @@ export async function read(context: Context, stored: State): Promise<Refreshed |
     if (plan && isIn(leader, "ready")) history.runEndMs ??= runEndMs(plan.body, leader);
     const isSettled = plan && isIn(leader, "ready") && history.pendingEntries.length === 0;
     const { props, newSecrets } = isSettled
-        ? withDrift(inputs.props, plan, leader.nodes, history.nodesShow)
+        ? withDrift(inputs.props, plan, leader.nodes, history)
         : { props: inputs.props, newSecrets: [] };
     // An abridged state lacks the values that would have to be masked.
     const scrub = history.abridged

@@ -10,7 +10,7 @@ export interface QueuedResourceArgs {
      *
      * Changing it replaces the request.
      *
-     * @default `gcp:project`, then GOOGLE_PROJECT, GOOGLE_CLOUD_PROJECT, CLOUDSDK_CORE_PROJECT
+     * @default `gcp:project`, then GOOGLE_PROJECT, GOOGLE_CLOUD_PROJECT, GCLOUD_PROJECT, CLOUDSDK_CORE_PROJECT
      */
     project?: Optional<string>;
     /**
@@ -18,7 +18,7 @@ export interface QueuedResourceArgs {
      *
      * Changing it replaces the request.
      *
-     * @default `gcp:zone`, then GOOGLE_ZONE, CLOUDSDK_COMPUTE_ZONE
+     * @default `gcp:zone`, then GOOGLE_ZONE, GCLOUD_ZONE, CLOUDSDK_COMPUTE_ZONE
      * @example
      * zone: "us-east5-b"
      */
@@ -198,6 +198,17 @@ export interface QueuedResourceArgs {
      */
     adopt?: Optional<boolean>;
     /**
+     * Lets `adopt` take the request from another stack: the token in the request's `pulumi-claim` label. The refusal
+     * and `npx pulumi-tpu import` print the token. An adoption changes the label, so a second stack of the same
+     * program cannot take the TPU in turn.
+     *
+     * Changing it keeps the request and its place in the queue.
+     *
+     * @example
+     * adoptFrom: "3f9a1c0b7d2e"
+     */
+    adoptFrom?: Optional<string>;
+    /**
      * The service account to act as. Give its email address.
      *
      * Changing it keeps the request and its place in the queue.
@@ -253,8 +264,8 @@ export interface NodeArgs {
      */
     description?: Optional<string>;
     /**
-     * Up to 63 labels. `pulumi-claim` is added. That key is reserved. Keys and values hold lower-case letters,
-     * digits, `_` and `-`.
+     * Up to 63 labels, with those of `gcp:defaultLabels`, which these override. `pulumi-claim` is added. That key is
+     * reserved. Keys and values hold lower-case letters, digits, `_` and `-`.
      *
      * Changing it updates the running nodes in place. It keeps the entries that others added.
      *

@@ -16,6 +16,8 @@ export abstract class QueuedResourceProperties extends TpuResource {
     declare readonly zone: pulumi.Output<string>;
     /** The type of TPU, such as "v6e-16"; with `fallbacks`, the granted type. */
     declare readonly acceleratorType: pulumi.Output<string>;
+    /** The number of chips, over all slices. */
+    declare readonly chips: pulumi.Output<number>;
     /** The kind of capacity: "on-demand", "spot", "best-effort", "guaranteed", "reserved" or "flex-start". */
     declare readonly tier: pulumi.Output<string>;
     /**
@@ -74,6 +76,8 @@ export abstract class QueuedResourceProperties extends TpuResource {
     declare readonly onQuota: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["onQuota"]>>;
     /** The argument `adopt`, as it was given. */
     declare readonly adopt: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["adopt"]>>;
+    /** The argument `adoptFrom`, as it was given. */
+    declare readonly adoptFrom: pulumi.Output<pulumi.Unwrap<QueuedResourceArgs["adoptFrom"]>>;
     /** The argument `impersonateServiceAccount`, as it was given. */
     declare readonly impersonateServiceAccount: pulumi.Output<
         pulumi.Unwrap<QueuedResourceArgs["impersonateServiceAccount"]>

@@ -60,6 +60,7 @@ export const REQUEST_RULES: Record<string, Change> = {
     onEnded: "setting",
     onQuota: "setting",
     adopt: "setting",
+    adoptFrom: "setting",
     impersonateServiceAccount: "setting",
     skipPreflight: "setting",
     parent: "setting",
@@ -84,6 +85,7 @@ export const OUTPUT_KEYS = [
     "project",
     "zone",
     "acceleratorType",
+    "chips",
     "tier",
     "state",
     "stateInitiator",
@@ -117,6 +119,7 @@ export const ARGUMENT_KEYS = [
     "onEnded",
     "onQuota",
     "adopt",
+    "adoptFrom",
     "impersonateServiceAccount",
     "skipPreflight",
 ] as const;

@@ -12,6 +12,8 @@ export interface RequestStatus {
     zone: string;
     /** The type of TPU, such as "v6e-16"; with `fallbacks`, the granted type. */
     acceleratorType: string;
+    /** The number of chips, over all slices. */
+    chips: number;
     /** The kind of capacity: "on-demand", "spot", "best-effort", "guaranteed", "reserved" or "flex-start". */
     tier: string;
     /**

@@ -17,7 +17,7 @@ function nodeCautions(node: NodeFields & { schedulingConfig?: object }): (string
         generation &&
             !GENERATIONS.includes(generation) &&
             `node.acceleratorConfig.type: "${generation}" is none of ${GENERATIONS.join(", ")}, so Google may refuse it.`,
-        node.schedulingConfig &&
+        Object.values(node.schedulingConfig ?? {}).some(Boolean) &&
             "node.schedulingConfig is known to break queued requests. Take it out, and set `spot` or `guaranteed` beside `node`.",
         runtime &&
             !GENERIC_RUNTIME.test(runtime) &&

@@ -1,44 +1,37 @@
 /** Refuses bad input at preview, and warns of doubtful input. It never reshapes the inputs. */
 import { isDeepStrictEqual } from "node:util";
-import get from "lodash/get";
-import size from "lodash/size";
-import { locationOf } from "../../../client/names";
-import { conflicts } from "../../../schema/conflicts";
+import { locationOf, projectOf, zoneOf } from "../../../client/names";
 import type { ClaimFacts } from "../../../schema/contract";
+import { argumentFaults } from "../../../schema/faults";
 import type { Props } from "../../../schema/props";
 import { nameIn } from "../../../schema/urns";
 import { isKnown } from "../../../schema/json";
-import { argsSchema, argumentsOf, faultsOf, formatFault, MAX_ZONES, type Args } from "../../../schema/schema";
-import { whatIsKnown } from "../../../schema/unknowns";
+import { argumentsOf, formatFault, type Args } from "../../../schema/schema";
+import { whatIsKnown, type Known } from "../../../schema/unknowns";
 import { durationFault, durationMs } from "../../../schema/values";
 import type { Context } from "../../context";
 import { observe } from "../survey/observe";
 import { cautions } from "./cautions";
-import { adoptionFit } from "../plan/immutables";
-import { adoptionMismatch, CLOSED_WINDOW, subject, takingOver } from "../messages";
-import { ownerOf } from "../survey/ownership";
+import { adoptionRefusal } from "../next/adoption";
+import { adoptionLine } from "../preview/adoption";
+import { requestLine } from "../preview/request";
+import { CLOSED_WINDOW, subject, takingOver } from "../messages";
+import { evidenceOf, ownerOf } from "../survey/ownership";
 import { defaultsOf, plansFor, type Plan } from "../plan/plan";
 import { waiting } from "../state/begin";
 import { Edit } from "../plan/edit";
 import { leaderOf } from "../survey/finding";
 import { survey } from "../survey/survey";
-import { isDead } from "../survey/readiness";
+import { isDead, type Observation } from "../survey/readiness";
 import { hasWindowClosed } from "../plan/queueTimes";
-import { claimOf, newHistory } from "../state/state";
+import { claimOf, newHistory, type State } from "../state/state";
 import { replaceRefusal, unlisted } from "./preflight";
 
 function inputFaults(context: Context, args: Props, claim: ClaimFacts): string[] {
-    const shape = faultsOf(argsSchema, args);
-    // Conflicts are sought for each zone and spec, which a list that is past its limit would make slow.
-    const oversized = shape.some(
-        ({ path }) =>
-            ["zones", "fallbacks", "nodeSpec", "dataDisks"].includes(String(path.at(-1))) &&
-            size(get(args, path) as unknown[]) > MAX_ZONES,
-    );
     const timeouts = Object.entries(context.program.customTimeouts ?? {})
         .filter(([, limit]) => durationMs(limit) === undefined)
         .map(([key, limit]) => ({ path: ["customTimeouts", key], message: durationFault(limit) }));
-    return [...shape, ...(oversized ? [] : conflicts(args, claim)), ...timeouts].map(formatFault);
+    return [...argumentFaults(args, claim, context.program.secretPaths), ...timeouts.map(formatFault)];
 }
 
 /** `--target` may have skipped the claim. A request in a place that the claim lacks could leak. */
@@ -52,26 +45,53 @@ function claimFaults(context: Context, args: Args, claim: ClaimFacts, plans: Pla
     return lacking.length > 0 ? [`The claim of this resource has not recorded ${lacking.join(", ")}. ${fix}`] : [];
 }
 
-async function adoptionFaults(context: Context, args: Args, plan: Plan, claimId: string): Promise<string[]> {
+/** The stack's other TPUs, which hand a request over without `adoptFrom`. */
+async function otherResources(context: Context, claimId: string): Promise<State[]> {
+    const stored = (await context.readStack())?.states ?? [];
+    return [...context.states.values(), ...stored].filter(({ inputs }) => inputs.claim.id !== claimId);
+}
+
+/** The request that `adopt` would take, and why it may not. Undefined if there is none but the resource's own. */
+async function findAdoption(
+    context: Context,
+    args: Args,
+    plan: Plan,
+    claimId: string,
+): Promise<{ seen: Observation; refusal?: string } | undefined> {
+    const stored = context.states.get(claimId);
     const seen = await observe(context, plan.name, { whole: true }).catch(() => undefined);
-    if (!seen?.request) {
-        if (seen)
-            context.say(
-                "warning",
-                `${subject(plan.name)} does not exist, so there is nothing to adopt. A new request is submitted.`,
-            );
-        return [];
-    }
-    const owner = ownerOf(seen, { claimIds: [claimId], history: newHistory() });
-    if (owner === "ours") return [];
-    const { mismatched, omitted } = adoptionFit(args, plan, seen.request);
-    if (mismatched.length > 0) return [adoptionMismatch(plan.name, mismatched).message];
-    if (owner === "otherClaim") context.say("warning", takingOver(seen));
-    if (omitted.length > 0)
-        context.say(
-            "warning",
-            `The program leaves out ${omitted.join(", ")}. They stay as they are, but a replacement would lack them.`,
-        );
+    const nothing = `${subject(plan.name)} does not exist, so there is nothing to adopt. A new request is submitted.`;
+    if (seen && !seen.request && !stored) context.say("warning", nothing);
+    const evidence = stored ? evidenceOf(stored, plan.name) : { claimIds: [claimId], history: newHistory() };
+    const owner = seen?.request && ownerOf(seen, evidence);
+    if (!seen || !owner || owner === "ours") return undefined;
+    const outrankedBy = owner === "otherClaim" ? await otherResources(context, claimId) : [];
+    const refusal = adoptionRefusal(args, plan, seen, { ...evidence, outrankedBy })?.message;
+    if (owner === "otherClaim" && !refusal) context.say("warning", takingOver(seen));
+    return { seen, refusal };
+}
+
+/** For a create, or the second check of a replace, which comes before its delete. It says the step's line. */
+async function newRequestFaults(context: Context, news: Props, { args, partial }: Known): Promise<string[]> {
+    const claim = claimOf(news.__claim);
+    const plans = args ? plansFor(args, defaultsOf(claim)) : [];
+    const isPlaced = plans.every(({ name }) => projectOf(name) && zoneOf(name));
+    const [plan] = plans;
+    const adoption = args?.adopt && plan && isPlaced ? await findAdoption(context, args, plan, claim.id) : undefined;
+    if (adoption?.refusal) return [adoption.refusal];
+    // After a diff that says "replace", the engine checks again as if the resource were new.
+    const isJudged = context.states.has(claim.id) || partial || !isPlaced;
+    const faults = args && !isJudged ? await forcedReplaceFaults(context, args, plans, claim) : [];
+    if (faults.length > 0) return faults;
+
+    const old = context.givingUp.get(claim.id);
+    if (args && plan && adoption) {
+        if (old) context.say("info", `${old.what}, as ${old.why}.`);
+        const { level, text } = adoptionLine(args, plan, adoption.seen, partial);
+        context.say(level, text);
+    } else if (news.adopt === true && (!args || !isPlaced) && !old)
+        context.say("info", "Adopts the request if it exists, and submits it if not. Only `up` can tell which.");
+    else context.say("info", requestLine(news, claim, old));
     return [];
 }
 
@@ -88,20 +108,7 @@ async function forcedReplaceFaults(context: Context, args: Args, plans: Plan[], 
     return found.findings.some(({ failure }) => failure) || !isDead(leaderOf(state, found)) ? [refusal] : [];
 }
 
-/** `olds` are the earlier inputs. There are none for a create, nor for the second check of a replace. */
-export async function check(context: Context, olds: Props, news: Props): Promise<string[]> {
-    const claim = claimOf(news.__claim);
-    const faults = inputFaults(context, argumentsOf(news), claim);
-    const { args, partial } = faults.length > 0 ? { args: undefined, partial: true } : whatIsKnown(news);
-    if (!args) return faults;
-    const defaults = defaultsOf(claim);
-    const plans = plansFor(args, defaults);
-    const isPlaced = (args.project ?? defaults.project) && (args.zone ?? args.zones ?? defaults.zone);
-    const lacking = isPlaced ? claimFaults(context, args, claim, plans) : [];
-    if (lacking.length > 0 || isDeepStrictEqual(argumentsOf(olds), argumentsOf(news))) return lacking;
-
-    for (const caution of plans.flatMap(cautions)) context.say("warning", caution);
-    if (partial || !isPlaced) return [];
+async function warnOfUnlisted(context: Context, args: Args, plans: Plan[]): Promise<void> {
     const lookUps = plans.flatMap((plan) => [
         unlisted(context, args, plan, "acceleratorType"),
         unlisted(context, args, plan, "runtimeVersion").then((all) =>
@@ -109,11 +116,26 @@ export async function check(context: Context, olds: Props, news: Props): Promise
         ),
     ]);
     for (const warning of (await Promise.all(lookUps)).flat()) context.say("warning", warning);
-    if (Object.keys(argumentsOf(olds)).length > 0) return [];
+}
 
-    if (hasWindowClosed(args, Date.now())) context.say("warning", CLOSED_WINDOW);
-    // After a diff that says "replace", the engine checks again as if the resource were new.
-    if (context.states.has(claim.id)) return [];
-    const adoption = args.adopt && plans[0] ? await adoptionFaults(context, args, plans[0], claim.id) : [];
-    return [...adoption, ...(await forcedReplaceFaults(context, args, plans, claim))];
+/** `olds` are the earlier inputs. There are none for a create, nor for the second check of a replace. */
+export async function check(context: Context, olds: Props, news: Props): Promise<string[]> {
+    const claim = claimOf(news.__claim);
+    const faults = inputFaults(context, argumentsOf(news), claim);
+    if (faults.length > 0) return faults;
+    const known = whatIsKnown(news);
+    const { args, partial } = known;
+    const isNew = Object.keys(argumentsOf(olds)).length === 0;
+    if (args) {
+        const defaults = defaultsOf(claim);
+        const plans = plansFor(args, defaults);
+        const isPlaced = (args.project ?? defaults.project) && (args.zone ?? args.zones ?? defaults.zone);
+        const lacking = isPlaced ? claimFaults(context, args, claim, plans) : [];
+        if (lacking.length > 0 || isDeepStrictEqual(argumentsOf(olds), argumentsOf(news))) return lacking;
+
+        for (const caution of plans.flatMap(cautions)) context.say("warning", caution);
+        if (!partial && isPlaced) await warnOfUnlisted(context, args, plans);
+        if (isNew && hasWindowClosed(args, Date.now())) context.say("warning", CLOSED_WINDOW);
+    }
+    return isNew ? newRequestFaults(context, news, known) : [];
 }

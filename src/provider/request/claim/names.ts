@@ -34,7 +34,7 @@ export function withDefaultsKept(olds: Props, news: Props): { inputs: Props; not
         if (before) inputs[used.key] = olds[used.key];
         if (before && now && now !== before && defaultsInUse(news).includes(used))
             notes.push(
-                `The default ${name} is now ${now}, but this TPU stays in ${before}. Set \`${name}\` to move it.`,
+                `The default ${name} is now ${now}, but this resource keeps ${before}, even if its TPU is replaced. Set \`${name}\` to move it.`,
             );
     }
     return { inputs, notes };

@@ -7,10 +7,11 @@ import { compareTimes } from "../../../client/requests";
 import { isKnown } from "../../../schema/json";
 import type { Args } from "../../../schema/schema";
 import { whatIsKnown } from "../../../schema/unknowns";
+import { listed } from "../../words";
 import { Edit } from "../plan/edit";
 import { choiceOf, choicesOf, delayMs } from "../plan/fallbacks";
 import { STARTUP_ENTRIES } from "../plan/inPlace";
-import { situation, takenOver, unproven } from "../messages";
+import { PROTECTED_AND_DEAD, situation, takenOver, unproven } from "../messages";
 import { heldFindings, leaderOf, ownPart, type Survey } from "../survey/finding";
 import { isDead, isGranted, isIn, runningSlices, type Observation } from "../survey/readiness";
 import { secretValues } from "../../../schema/secrets";
@@ -24,6 +25,8 @@ export interface Change {
     action: "same" | "update" | "resume" | "replace";
     /** The arguments that force a replace, or `state` for a dead request. */
     fields?: string[];
+    /** Why a live request is replaced. */
+    why?: string;
     note?: string;
     warnings?: (string | false)[];
     /** Present if the arguments are all known. */
@@ -99,17 +102,18 @@ export function changeOf(state: State, inputs: Inputs, survey: Survey): Change {
     const hasFailed = !history.ran && isIn(leader, "failed") && observations.every((seen) => runningSlices(seen) === 0);
     if (hasFailed && reached < (wholeEdit?.args.fallbacks?.length ?? 0))
         return { action: "resume", note: `${situation(leader)} The next fallback joins the race.` };
-    if (isDead(leader) && !finished)
-        return { action: "replace", fields: ["state"], note: `${situation(leader)} \`pulumi up\` replaces it.` };
+    if (isDead(leader) && !finished) {
+        const outcome = inputs.program.protected ? PROTECTED_AND_DEAD : "`pulumi up` replaces it.";
+        return { action: "replace", fields: ["state"], note: `${situation(leader)} ${outcome}` };
+    }
 
     // An undecided race goes on as long as one of its requests is still wanted.
     const counting = granted ? [leader] : observations.filter((seen) => !isDead(seen));
     const changes = counting.map((seen) => edit?.changedImmutables(seen) ?? known.immutable);
     if (changes.every((paths) => paths.length > 0)) {
         const fields = [...new Set(changes.flat())];
-        const why = `${fields.join(", ")} ${edit ? "changed" : "may change (not known yet)"}`;
-        const note = `${why}: the request is deleted, then a new one is queued.`;
-        return { action: "replace", fields, note, edit: wholeEdit };
+        const why = `${listed(fields)} ${edit ? "changed" : "may change (not known yet)"}`;
+        return { action: "replace", fields, why, edit: wholeEdit };
     }
     const note = finished
         ? `${situation(leader)} The TPU is not asked for again, as \`onEnded\` is "keep".`

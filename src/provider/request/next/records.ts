@@ -3,7 +3,7 @@ import isEmpty from "lodash/isEmpty";
 import union from "lodash/union";
 import without from "lodash/without";
 import { Failure } from "../../../client/failure";
-import { condition, died, faultFrom, nameTaken, notOurs, takenOver } from "../messages";
+import { condition, died, faultFrom, madeAgain, nameTaken, notOurs, takenOver } from "../messages";
 import { entryIds } from "../plan/inPlace";
 import { isDeleting, planNamed, type Waiting } from "../state/begin";
 import type { History } from "../state/state";
@@ -72,8 +72,9 @@ function meetAbsent(draft: Draft, { name, owner }: Finding): void {
     // A create that got no answer may still arrive, and a TPU that has run stays on record until it is replaced.
     if (!isWinner && !(isTransientFault(refusal) && unwantedMs === undefined)) setRecord(draft, name, undefined);
     if (unwantedMs !== undefined) {
+        const ofStranger = draft.state.inputs.args.adopt && history.ran ? madeAgain : notOurs;
         if (owner && record && !deletion)
-            draft.notes.push({ level: "warning", text: owner === "otherClaim" ? takenOver(name) : notOurs(name) });
+            draft.notes.push({ level: "warning", text: owner === "otherClaim" ? takenOver(name) : ofStranger(name) });
         progress.attempts[name] = { failure: attempt.failure };
     } else if (owner === "otherClaim" && record && !record.unanswered)
         attempt.failure ??= faultFrom(new Failure("conflict", takenOver(name)));

@@ -1,15 +1,17 @@
 /** What becomes of a request that the state does not hold: left by an interrupted run, to be adopted, or never ours. */
 import union from "lodash/union";
+import { hasExternalIps } from "../../../client/workers";
 import { timeMs } from "../../../schema/values";
-import { adoptionMismatch, deleteCommand, faultFrom, nameTaken, notOurs, situation, subject } from "../messages";
+import { deleteCommand, faultFrom, nameTaken, notOurs, situation, subject } from "../messages";
 import { isFinished } from "../plan/finished";
 import { adoptionFit, leftOverMismatches } from "../plan/immutables";
 import { entryIds, leftOverEntries } from "../plan/inPlace";
 import type { Plan } from "../plan/plan";
 import { planNamed } from "../state/begin";
 import type { Finding } from "../survey/finding";
-import { recordFrom, tokensShown } from "../survey/ownership";
-import { isDead, runningSlices } from "../survey/readiness";
+import { evidenceOf, recordFrom, tokensShown } from "../survey/ownership";
+import { fieldsNow, isDead, runningSlices } from "../survey/readiness";
+import { adoptionRefusal } from "./adoption";
 import { draftAttempt, setRecord, type Draft } from "./situation";
 
 /** Puts the request on record, and in the race. */
@@ -18,7 +20,11 @@ function take(draft: Draft, { name, live, owner, origin }: Finding, plan: Plan):
     const { request = { name } } = live;
     const how = owner === "ours" ? "was left by an interrupted run, and this run goes on with it" : "is adopted";
     draft.notes.push({ level: "info", text: `${subject(name)} ${how}.` });
-    if (inputs.args.adopt) Object.assign(history, { adoptedMs: draft.nowMs, formerTokens: tokensShown(live) });
+    if (inputs.args.adopt) {
+        history.adoptedMs = draft.nowMs;
+        history.formerTokens = tokensShown(live);
+        history.adoptedPrivate = !fieldsNow(live).some(hasExternalIps) || undefined;
+    }
     const entries = inputs.args.adopt ? entryIds(plan) : leftOverEntries(plan, request, origin?.sent ?? []);
     history.pendingEntries = union(history.pendingEntries, entries);
     history.queuedMs = Math.min(history.queuedMs ?? draft.nowMs, timeMs(request.createTime) ?? Infinity);
@@ -60,9 +66,10 @@ export function meetUnrecorded(draft: Draft, finding: Finding): void {
         if (history.ran) return setRecord(draft, name, recordFrom(live));
         if (fits(draft, finding, plan)) return take(draft, finding, plan);
     } else if (plan && !history.ran && inputs.args.adopt) {
-        const { mismatched } = adoptionFit(inputs.args, plan, live.request);
-        if (mismatched.length === 0) return take(draft, finding, plan);
-        draftAttempt(draft, name).failure = faultFrom(adoptionMismatch(name, mismatched));
+        const evidence = finding.origin?.evidence ?? evidenceOf(draft.state, name);
+        const refusal = adoptionRefusal(inputs.args, plan, live, evidence);
+        if (!refusal) return take(draft, finding, plan);
+        draftAttempt(draft, name).failure = faultFrom(refusal);
         return;
     }
     if (owner === "ours" || owner === "unproven") draftAttempt(draft, name).unwantedMs = draft.nowMs;

@@ -10,12 +10,15 @@ import type { Props } from "../../../schema/props";
 import type { Path } from "../../../schema/fields";
 import { startsWith } from "../../../schema/json";
 import { candidatesOf, sourceOf, specPaths } from "../../../schema/sources";
-import { programOf } from "../state/state";
+import { programOf, type History } from "../state/state";
 import { diskKey, diskMeaning, specIndexOf } from "./inPlace";
 import { withCleanScripts, type Plan } from "./plan";
 
 /** Each declared entry that the node does not hold, with what it holds in its place. */
-function drifts(declared: NodeFields, live: Node, shown: string[]): [Path, unknown][] {
+function drifts(declared: NodeFields, live: Node, history: History): [Path, unknown][] {
+    const { nodesShow: shown, adoptedMs, adoptedPrivate } = history;
+    // Left out, the switch is off. But an adopted TPU keeps what it came with, and `networkConfigs` cannot be patched.
+    const isPrivate = (adoptedMs === 0 || adoptedPrivate) && !declared.networkConfigs;
     const disks = (declared.dataDisks ?? []).map((disk) => ({
         disk,
         found: live.dataDisks?.find(({ sourceDisk }) => diskKey(sourceDisk) === diskKey(disk.sourceDisk)),
@@ -33,7 +36,7 @@ function drifts(declared: NodeFields, live: Node, shown: string[]): [Path, unkno
         [["description"], declared.description, live.description],
         [
             ["networkConfig", "enableExternalIps"],
-            declared.networkConfig?.enableExternalIps,
+            declared.networkConfig?.enableExternalIps ?? (isPrivate ? false : undefined),
             live.networkConfig?.enableExternalIps ?? false,
         ],
     ];
@@ -47,7 +50,7 @@ export function withDrift(
     inputs: Props,
     plan: Plan,
     nodes: Node[],
-    shown: string[],
+    history: History,
 ): { props: Props; newSecrets: Path[] } {
     const drifted = cloneDeep(inputs);
     const { secretPaths = [] } = programOf(inputs);
@@ -58,7 +61,7 @@ export function withDrift(
         // An earlier release sent scripts as they were saved.
         const live = { ...node, metadata: withCleanScripts(node.metadata) };
         const index = specIndexOf(plan, idOf(node.name));
-        for (const [field, value] of drifts(specsOf(plan.body)[index]?.node ?? {}, live, shown)) {
+        for (const [field, value] of drifts(specsOf(plan.body)[index]?.node ?? {}, live, history)) {
             const { path } = sourceOf(inputs, specPaths(inputs)[index] ?? [], { ...candidate, fallback }, [
                 "node",
                 ...field,

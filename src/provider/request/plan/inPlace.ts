@@ -10,7 +10,7 @@ import union from "lodash/union";
 import { idOf, zoneOf } from "../../../client/names";
 import { nodeIdsOf, specsOf } from "../../../client/requests";
 import type { AttachedDisk, Node, NodeFields, QueuedResource } from "../../../client/types";
-import { CLAIM_LABEL, STACK_LABEL } from "../../../schema/labels";
+import { CLAIM_LABEL, STACK_LABELS } from "../../../schema/labels";
 import { withoutHost } from "../../../schema/values";
 import type { Plan } from "./plan";
 
@@ -93,6 +93,16 @@ export function specIndexOf(plan: Plan, nodeId: string): number {
 export const nodeFieldsOf = (plan: Plan, nodeId: string): NodeFields =>
     specsOf(plan.body)[specIndexOf(plan, nodeId)]?.node ?? {};
 
+/** The fields to which some of these entries of the plans belong. */
+export const fieldsWith = (ids: string[], plans: Plan[]): string[] =>
+    Object.entries(FIELDS)
+        .filter(([path, field]) =>
+            plans
+                .flatMap(({ body }) => specsOf(body).flatMap(({ node = {} }) => field.split(node)))
+                .some(([key]) => ids.includes(entryId(path, key))),
+        )
+        .map(([path]) => path);
+
 /** The entries that were added, changed or removed. */
 export function changedEntryIds(before: Plan, after: Plan): string[] {
     return specsOf(after.body).flatMap((spec) => {
@@ -111,8 +121,11 @@ export function changedEntryIds(before: Plan, after: Plan): string[] {
 export function leftOverEntries(plan: Plan, live: QueuedResource, sent: Plan[]): string[] {
     const [echo, declared] = [{ name: plan.name, body: live }, entryIds(plan)];
     const edited = (sent.length > 0 ? sent : [echo]).flatMap((earlier) => changedEntryIds(earlier, plan));
-    // The echo also shows the stack's label, and the `ssh-keys` that gcloud may have added.
-    const added = difference([entryId("metadata", "ssh-keys"), entryId("labels", STACK_LABEL)], declared);
+    // The echo also shows the stack's labels, and the `ssh-keys` that gcloud may have added.
+    const added = difference(
+        [entryId("metadata", "ssh-keys"), ...STACK_LABELS.map((key) => entryId("labels", key))],
+        declared,
+    );
     return difference(union(edited, intersection(changedEntryIds(echo, plan), declared)), added);
 }
 

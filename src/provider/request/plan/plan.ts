@@ -3,12 +3,13 @@ import mapValues from "lodash/mapValues";
 import mergeWith from "lodash/mergeWith";
 import omit from "lodash/omit";
 import sumBy from "lodash/sumBy";
+import zipObject from "lodash/zipObject";
 import { locationName, requestName } from "../../../client/names";
 import { specsOf } from "../../../client/requests";
 import type { NodeFields, NodeSpec, RequestBody } from "../../../client/types";
 import { acceleratorOf, acceleratorTypeOf } from "../../../client/workers";
 import type { ClaimFacts } from "../../../schema/contract";
-import { CLAIM_LABEL, STACK_LABEL } from "../../../schema/labels";
+import { CLAIM_LABEL, STACK_LABELS } from "../../../schema/labels";
 import { plain } from "../../../schema/json";
 import { DEFAULT_RUNTIMES } from "../../../schema/runtimes";
 import { tryParse, type Args } from "../../../schema/schema";
@@ -131,19 +132,23 @@ function planFor(args: Args, defaults: Defaults, entry: ZoneEntry, choice: numbe
     return { name: requestName(parent, id), body: plain({ tpu: { nodeSpec }, ...terms, reservationName }), choice };
 }
 
-/** The label that names a stack, if there is room for it beside these. It is no declared entry, so it causes no patch. */
-export function stackLabel(urn: string, labels: Record<string, string> = {}): Record<string, string> {
-    const stack = /^urn:pulumi:(.+?)::/
-        .exec(urn)?.[1]
-        ?.toLowerCase()
-        .replace(/[^a-z0-9_-]/g, "-");
-    return stack && Object.keys(labels).length < MAX_LABELS ? { [STACK_LABEL]: stack.slice(0, 63) } : {};
+/** The labels that name a stack and its project, as far as there is room. They are no declared entries, and cause no patch. */
+export function stackLabels(urn: string, labels: Record<string, string> = {}): Record<string, string> {
+    const names = /^urn:pulumi:(.+?)::(.+?)::/.exec(urn)?.slice(1) ?? [];
+    const values = names.map((name) =>
+        name
+            .toLowerCase()
+            .replace(/[^a-z0-9_-]/g, "-")
+            .slice(0, 63),
+    );
+    const room = Math.max(MAX_LABELS - Object.keys(labels).length, 0);
+    return zipObject(STACK_LABELS.slice(0, Math.min(room, values.length)), values);
 }
 
-export function withStackLabel(body: RequestBody, urn: string): RequestBody {
+export function withStackLabels(body: RequestBody, urn: string): RequestBody {
     const labelled = ({ node, ...spec }: NodeSpec): NodeSpec => ({
         ...spec,
-        node: { ...node, labels: { ...stackLabel(urn, node?.labels), ...node?.labels } },
+        node: { ...node, labels: { ...stackLabels(urn, node?.labels), ...node?.labels } },
     });
     return { ...body, tpu: { nodeSpec: specsOf(body).map(labelled) } };
 }

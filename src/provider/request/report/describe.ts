@@ -6,7 +6,7 @@ import type { Identity } from "../../../client/credentials";
 import { idOf, locationName } from "../../../client/names";
 import { specsOf } from "../../../client/requests";
 import type { QueuedResource } from "../../../client/types";
-import { STACK_LABEL } from "../../../schema/labels";
+import { PROJECT_LABEL, STACK_LABEL } from "../../../schema/labels";
 import type { Props } from "../../../schema/props";
 import { namesUnder } from "../claim/names";
 import { couldNot, explained, subject, waitsForQuota } from "../messages";
@@ -151,19 +151,22 @@ export async function describeTpu(google: Google, tpu: StoredTpu): Promise<Descr
     return left.length > 0 ? left : all.slice(0, 1);
 }
 
+/** With the names in the labels that it was submitted with. */
+export type ListedRequest = RequestSummary & { stack?: string; pulumiProject?: string };
+
 /** Every request of a project in one zone, or with "-" in all. */
 export async function describeProject(
     api: TpuApi,
     project: string,
     zone: string,
-): Promise<{ requests: (RequestSummary & { stack?: string })[]; unreachable: string[] }> {
+): Promise<{ requests: ListedRequest[]; unreachable: string[] }> {
     const lead = `Could not list the queued resources of project ${project}${zone === "-" ? "" : ` in ${zone}`}:`;
     const { requests, unreachable } = await briefly(api)
         .listRequests(locationName(project, zone))
         .catch((error: unknown) => Promise.reject(explained(error, lead, String)));
-    const stackOf = (request: QueuedResource): string | undefined => specsOf(request)[0]?.node?.labels?.[STACK_LABEL];
-    return {
-        requests: requests.map((request) => ({ ...summaryOf(request), stack: stackOf(request) })),
-        unreachable: unreachable.map(idOf),
-    };
+    function listed(request: QueuedResource): ListedRequest {
+        const labels = specsOf(request)[0]?.node?.labels ?? {};
+        return { ...summaryOf(request), stack: labels[STACK_LABEL], pulumiProject: labels[PROJECT_LABEL] };
+    }
+    return { requests: requests.map(listed), unreachable: unreachable.map(idOf) };
 }

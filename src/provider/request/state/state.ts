@@ -14,7 +14,7 @@ import { OUTPUT_KEYS } from "../../../schema/fields";
 import { plain } from "../../../schema/json";
 import type { RequestStatus } from "../../../schema/outputs";
 import { readArgs, type Args } from "../../../schema/schema";
-import { asSecret, secretValues } from "../../../schema/secrets";
+import { asSecret, isSecretText } from "../../../schema/secrets";
 import type { Progress } from "./progress";
 
 /**
@@ -55,6 +55,8 @@ export interface History {
     ran: boolean;
     /** When it was adopted, or 0. */
     adoptedMs: number;
+    /** It had no external addresses when it was adopted. */
+    adoptedPrivate?: boolean;
     /** Which of `labels` and `metadata` its nodes have shown. A refresh sees drift only in those. */
     nodesShow: string[];
     /** The tokens of the claims that had it before. An early state of format 1 lacks them. */
@@ -100,6 +102,7 @@ export interface State {
 const PLAIN_NOTES = [
     "ran",
     "adoptedMs",
+    "adoptedPrivate",
     "removedEntries",
     "awaitsSubmission",
     "quota",
@@ -226,7 +229,9 @@ export function saveState({ inputs, status, records, history, progress }: State,
     };
     const __declared = pick(inputs.props, RESOLVED_KEYS);
     // The engine would store a copy of a secret under another key in plain text.
-    const isSecret = secretValues(inputs.props).some((it) => it.trim().toLowerCase() === status.acceleratorType);
-    const acceleratorType = isSecret ? asSecret(status.acceleratorType) : status.acceleratorType;
-    return plain({ ...inputs.props, ...status, acceleratorType, ...stamp(config), __declared, __notes: notes });
+    const hidden = isSecretText(inputs.props, status.acceleratorType) && {
+        acceleratorType: asSecret(status.acceleratorType),
+        chips: status.chips && asSecret(status.chips),
+    };
+    return plain({ ...inputs.props, ...status, ...hidden, ...stamp(config), __declared, __notes: notes });
 }

@@ -7,6 +7,7 @@ import type { Node, RequestBody } from "../../../client/types";
 import { acceleratorTypeOf, workersOf } from "../../../client/workers";
 import { plain } from "../../../schema/json";
 import type { NodeStatus, RequestStatus } from "../../../schema/outputs";
+import { chipsOf } from "../plan/plan";
 import type { Observation } from "../survey/readiness";
 
 /** Our own state, for a resource whose request was refused under `onQuota: "wait"`. */
@@ -42,6 +43,7 @@ export function statusOf(
         project: projectOf(name),
         zone: zoneOf(name),
         acceleratorType: acceleratorTypeOf(specsOf(terms)[0]?.node ?? {}),
+        chips: chipsOf(terms),
         tier: tierOf(terms),
         state: request ? stateOf(request) : "DELETED",
         stateInitiator: enumText(request?.state?.stateInitiator),

@@ -1,15 +1,16 @@
 /** Applies the pending in-place entries to every slice. */
 import cloneDeep from "lodash/cloneDeep";
 import isEmpty from "lodash/isEmpty";
+import omit from "lodash/omit";
 import pLimit from "p-limit";
 import { Failure, failureOf, isTransient } from "../../../client/failure";
 import { idOf } from "../../../client/names";
 import type { Node, Operation } from "../../../client/types";
-import { STACK_LABEL } from "../../../schema/labels";
+import { STACK_LABEL, STACK_LABELS } from "../../../schema/labels";
 import type { Context } from "../../context";
 import { couldNot, unpatched } from "../messages";
 import { CLAIM_ENTRY, entryId, nodeFieldsOf, patchFor } from "../plan/inPlace";
-import { stackLabel, type Plan } from "../plan/plan";
+import { stackLabels, type Plan } from "../plan/plan";
 import { HOUR_MS } from "../plan/settings";
 import type { Waiting } from "../state/begin";
 import type { Patching } from "../state/progress";
@@ -20,14 +21,15 @@ import { survey } from "../survey/survey";
 
 const MOST_TRIES = 5;
 
-/** The stack's label follows an adoption, and outlives a patch of labels that the node does not show. */
+/** The stack's labels follow an adoption, and outlive a patch of labels that the node does not show. */
 function patchOf({ inputs, history }: Waiting, plan: Plan, live: Node): ReturnType<typeof patchFor> {
     const entries = history.pendingEntries;
     const wanted = nodeFieldsOf(plan, idOf(live.name));
     const hasLabel = live.labels?.[STACK_LABEL] !== undefined;
-    const label = hasLabel || isEmpty(live.labels) ? stackLabel(inputs.program.urn, wanted.labels) : {};
-    const more = hasLabel && entries.includes(CLAIM_ENTRY) ? [entryId("labels", STACK_LABEL)] : [];
-    return patchFor(live, { ...wanted, labels: { ...label, ...wanted.labels } }, new Set([...entries, ...more]));
+    const all = { ...omit(live.labels, STACK_LABELS), ...wanted.labels };
+    const own = hasLabel || isEmpty(live.labels) ? stackLabels(inputs.program.urn, all) : {};
+    const more = hasLabel && entries.includes(CLAIM_ENTRY) ? STACK_LABELS.map((key) => entryId("labels", key)) : [];
+    return patchFor(live, { ...wanted, labels: { ...own, ...wanted.labels } }, new Set([...entries, ...more]));
 }
 
 /** Notes in `patching` how a node's patch stands, from its call or a read of its operation. */

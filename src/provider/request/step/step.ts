@@ -2,12 +2,9 @@
  * One step: survey, learn, decide, and do one thing. It never waits for the queue, and keeps nothing: all that the next
  * step needs is in the state that it returns. Whoever takes it must hold the stack's lock.
  */
-import { idOf, locationOf } from "../../../client/names";
-import { stateOf } from "../../../client/requests";
 import type { Failure } from "../../../client/failure";
 import type { Context } from "../../context";
 import { forOneRound, nextLookMs } from "../../poll";
-import { joined } from "../messages";
 import { hasNews } from "../next/change";
 import { deliveryNotes, leftOutNotes } from "../next/explain";
 import { learn } from "../next/learn";
@@ -19,6 +16,7 @@ import { leaderOf, type Survey } from "../survey/finding";
 import type { Observation } from "../survey/readiness";
 import { survey, type Surveyor } from "../survey/survey";
 import { cancel } from "./cancel";
+import { withHolders } from "./holders";
 import { patch } from "./patch";
 import { submit } from "./submit";
 
@@ -76,19 +74,6 @@ export async function look(context: Looker, given: State, before?: Look): Promis
     return decide(context, state, await survey(readerFor(context, before), state, { last: before?.situation.survey }));
 }
 
-/** Names the requests that have ended and still hold the quota for which a request was refused. */
-async function withQuotaHolders({ api }: Context, { progress }: Waiting, failure: Failure): Promise<Failure> {
-    const refused = Object.keys(progress.attempts).filter((name) => progress.attempts[name]?.failure?.kind === "quota");
-    const lists = [...new Set(refused.map(locationOf))].map((it) => api.listRequests(it).catch(() => undefined));
-    const ids = (await Promise.all(lists))
-        .flatMap((listed) => listed?.requests ?? [])
-        .filter((request) => ["FAILED", "SUSPENDED"].includes(stateOf(request)))
-        .map(({ name }) => idOf(name))
-        .filter((id) => !refused.some((name) => idOf(name) === id));
-    const text = `These FAILED or SUSPENDED requests in the zone hold quota until they are deleted: ${ids.join(", ")}.`;
-    return ids.length > 0 ? joined(failure, text) : failure;
-}
-
 /** Does what a look that has just been made calls for. */
 export async function act(given: Context, looked: Look): Promise<Step> {
     const { situation, next } = looked;
@@ -128,7 +113,7 @@ export async function act(given: Context, looked: Look): Promise<Step> {
         case "done":
             return ended(situation.state);
         case "fail":
-            return ended(situation.state, await withQuotaHolders(context, situation.state, next.failure));
+            return ended(situation.state, await withHolders(context, situation.state, next.failure));
     }
 }
 

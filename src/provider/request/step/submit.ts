@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { Failure } from "../../../client/failure";
 import type { Context } from "../../context";
 import { couldNot, faultFrom } from "../messages";
-import { withStackLabel, type Plan } from "../plan/plan";
+import { withStackLabels, type Plan } from "../plan/plan";
 import type { Waiting } from "../state/begin";
 import type { Submission } from "../state/progress";
 import { unanswered } from "../survey/ownership";
@@ -11,7 +11,7 @@ async function send({ api, program, scrub }: Context, { name, body }: Plan, earl
     const { requestId = randomUUID(), firstSentMs = Date.now(), mayHaveArrived } = earlier ?? {};
     const call = { requestId, firstSentMs, mayHaveArrived, looks: 0 };
     try {
-        const operation = await api.createRequest(name, withStackLabel(body, program.urn), requestId);
+        const operation = await api.createRequest(name, withStackLabels(body, program.urn), requestId);
         return { ...call, sentMs: Date.now(), operation: operation.name };
     } catch (error) {
         if (!(error instanceof Failure)) throw error;

@@ -68,6 +68,12 @@ function tokensOn(nodes: NodeFields[], accepted: string[] = []): string[] {
 
 export const tokensShown = (seen: Observation): string[] => tokensOn([...seen.nodes, ...echoedNodes(seen)]);
 
+/** The tokens of the claims that hold the request now. Its own copy of the labels does not follow an adoption. */
+export function holderTokens(seen: Observation, accepted: string[] = []): string[] {
+    const onNodes = tokensOn(seen.nodes, accepted);
+    return onNodes.length > 0 ? onNodes : tokensOn(echoedNodes(seen), accepted);
+}
+
 /** Whether the request came after the one on record: it has another `createTime`, or is back in the queue. */
 export function isSuccessor({ request }: Observation, record?: RequestRecord): boolean {
     const time = compareTimes(record?.createTime, request?.createTime);
@@ -80,9 +86,8 @@ function labelOwner(seen: Observation, { claimIds, history, record }: Evidence):
     // After `pulumi state move` the label is NEW_OLD. Its OLD half counts only for a state that records the request.
     const isOnRecord = !!record && !isSuccessor(seen, record);
     const accepted = isOnRecord && !record.unanswered ? own : [];
-    // The request's copy of the labels does not follow an adoption, so the nodes outrank it.
     const onNodes = tokensOn(seen.nodes, accepted);
-    const tokens = onNodes.length > 0 ? onNodes : tokensOn(echoedNodes(seen), accepted);
+    const tokens = holderTokens(seen, accepted);
     const others = without(tokens, ...own);
 
     // A former owner's label stays in the request's copy, on a repaired slice, and on nodes that we have yet to patch.
@@ -100,11 +105,9 @@ function labelOwner(seen: Observation, { claimIds, history, record }: Evidence):
 export function ownerOf(seen: Observation, evidence: Evidence): Owner {
     const { claimIds, history, record, outrankedBy = [], isAdopting = false } = evidence;
     const label = labelOwner(seen, evidence);
-    const holds = (state: State): boolean =>
-        state.records.some(({ name }) => name === seen.name) && ownerOf(seen, evidenceOf(state, seen.name)) === "ours";
     const showsLabels = [...seen.nodes, ...echoedNodes(seen)].some((node) => !isEmpty(node.labels));
     const table: [boolean, Owner][] = [
-        [outrankedBy.some(holds), "otherClaim"],
+        [outrankedBy.some((state) => holds(state, seen)), "otherClaim"],
         [label === "otherClaim", "otherClaim"],
         [label === "ours", "ours"],
         [compareTimes(record?.createTime, seen.request?.createTime) === "same", "ours"],
@@ -117,6 +120,16 @@ export function ownerOf(seen: Observation, evidence: Evidence): Owner {
         [isAdopting && !isSuccessor(seen, record), "ours"],
     ];
     return table.find(([applies]) => applies)?.[1] ?? "unproven";
+}
+
+const holds = (state: State, seen: Observation): boolean =>
+    state.records.some(({ name }) => name === seen.name) && ownerOf(seen, evidenceOf(state, seen.name)) === "ours";
+
+/** The tokens by which another stack holds the request. There are none if a resource of this stack holds it. */
+export function otherStackTokens(seen: Observation, evidence: Evidence): string[] {
+    const isHeldHere = evidence.outrankedBy?.some((state) => holds(state, seen));
+    if (isHeldHere || labelOwner(seen, evidence) !== "otherClaim") return [];
+    return without(holderTokens(seen), ...evidence.claimIds.map(tokenOf));
 }
 
 /** Whose a live request is, for whoever has only the stored outputs of a `QueuedResource`. */

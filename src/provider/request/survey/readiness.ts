@@ -1,6 +1,6 @@
 /** What a request's state and its nodes, taken together, mean for someone who wants a TPU. */
-import { expectedNodeIds, isSet, stateOf } from "../../../client/requests";
-import type { Node, QueuedResource } from "../../../client/types";
+import { expectedNodeIds, isSet, specsOf, stateOf } from "../../../client/requests";
+import type { Node, NodeFields, QueuedResource } from "../../../client/types";
 import { hasExternalIps, workerCount, workersOf } from "../../../client/workers";
 
 /** One read of a request and its nodes. Without `request`, there is none, or it is not ours. */
@@ -29,6 +29,10 @@ const PHASE_OF_STATE = new Map<string, Phase>([
     ["FAILED", "failed"],
     ["DELETING", "deleting"],
 ]);
+
+/** The fields of each slice. The request's copy does not follow updates, so it counts only while there is no node. */
+export const fieldsNow = ({ request, nodes }: Observation): NodeFields[] =>
+    nodes.length > 0 ? nodes : specsOf(request ?? {}).map(({ node = {} }) => node);
 
 export const isNodeAlive = ({ state }: Node): boolean => !["PREEMPTED", "TERMINATED", "DELETING"].includes(`${state}`);
 
