@@ -207,6 +207,7 @@ test("the code for a request of gcloud's adopts it, and changes nothing but our 
     expect(emulator.nodes()).toEqual(before.map((node) => ({ ...node, labels })));
     await project.ok(NO_CHANGE);
 
+    emulator.configure({ autoGrant: true });
     await project.ok([...UP, "--replace", "**QueuedResource::job"]);
     expect(emulator.nodes().map(({ metadata }) => metadata)).toEqual([{ token: "hunter2" }, { token: "hunter2" }]);
     expect(project.stateText()).not.toContain("hunter2");
