@@ -11,7 +11,7 @@ export const initCommand = new Command("init")
     )
     .option(
         "--project <project>",
-        "Google's project. Default: GOOGLE_PROJECT, GOOGLE_CLOUD_PROJECT or CLOUDSDK_CORE_PROJECT.",
+        "Google's project. Default: GOOGLE_PROJECT, GOOGLE_CLOUD_PROJECT, GCLOUD_PROJECT or CLOUDSDK_CORE_PROJECT.",
     )
     .option("--zone <zone>", "The TPU's zone.", "us-east5-b")
     .option("--type <type>", "The TPU's type.", "v6e-16")
