@@ -519,6 +519,7 @@ describe("a TPU with no workers", () => {
         const world = await openCommand();
         await world.up(COUNT);
         world.workers.connections = [];
+        world.logs = [];
         world.emulator.preempt("tpu");
         world.declared.runDuration = { maxRunDuration: "1h" };
         expect(await world.up(COUNT)).toBe("same");
