@@ -28,7 +28,7 @@ test("restart runs the job as it was applied, also beside `keep` and after a fin
     await write().ok([...UP, "--expect-no-changes"]);
     expect(starts()).toBe(AS_APPLIED.repeat(3));
 
-    const history = JSON.parse((await cli("history", "job", "--json").done).stdout);
+    const history = JSON.parse((await cli("history", "--json").done).stdout).filter(({ command }) => command === "job");
     expect(history.map(({ outcome }) => outcome)).toEqual(["superseded", "failed", "succeeded"]);
 
     const { runId } = storedJob();
