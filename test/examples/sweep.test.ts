@@ -21,7 +21,7 @@ test("sweep runs nine trials once each on quota for three, and leaves only their
     expect([states(), project.tpus(), emulator.submissions().length]).toEqual([[], [], 9]);
     const results = join(project.dir, "results");
     expect(readdirSync(results).filter((name) => name.startsWith("lr-"))).toHaveLength(9);
-    const result = JSON.parse(readFileSync(join(results, "lr-0.1-seed-2/result.json"), "utf8"));
+    const result = JSON.parse(readFileSync(join(results, "lr-0.1-seed-2/0/result.json"), "utf8"));
     expect(result).toMatchObject({ learning_rate: 0.1, seed: 2 });
     const history = JSON.parse((await startCli(project, "history", "--json").done).stdout);
     expect(history.map(({ outcome }) => outcome)).toEqual(Array(9).fill("succeeded"));
