@@ -33,6 +33,15 @@ test("a real stack opens, with or without its secrets, and bad input changes not
     expect(await ask(unset, summary, null, { decrypt: false })).toEqual(["test", true, "", "a hunter2"]);
     expect(await ask(wrong, summary, "test")).toBe(isWrong);
     expect(await ask(unset, summary, "test")).toMatch(/needs its passphrase. Export PULUMI_CONFIG_PASSPHRASE/);
+    // Pulumi takes a byte order mark as part of the passphrase.
+    const file = join(project.home, "passphrase");
+    const inFile = { ...unset, PULUMI_CONFIG_PASSPHRASE_FILE: file };
+    writeFileSync(file, "\uFEFFsaved in Notepad\r\n");
+    await project.ok(["stack", "init", "windows", "--no-select"], { env: inFile });
+    await project.ok([...UP, "--stack", "windows"], { env: inFile });
+    expect(await ask(inFile, "stack.name", "windows")).toBe("windows");
+    await project.ok(["stack", "rm", "windows", "--yes", "--force"], { env: inFile });
+    await project.ok(["stack", "select", "test"]);
     expect(await ask({}, summary, "tset")).toBe(
         `There is no stack named "tset". The project's stacks are: spare, test.`,
     );
@@ -51,6 +60,7 @@ describe("with a stand-in for pulumi", () => {
         const section = (values) => ({ value: values });
         const answers = {
             "stack export": { deployment: {} },
+            config: {},
             "env open acme/gcp/base": section({
                 environmentVariables: section({ A: { value: "base" }, B: { value: 2 }, LIST: { value: [] } }),
                 files: section({ KEY_FILE: { value: "the key", secret: true } }),
@@ -94,6 +104,11 @@ describe("with a stand-in for pulumi", () => {
         const expression = `stack.environment().then(({ env, mask }) =>
             [env.A, env.B, env.C, env.KEY_FILE && fs.readFileSync(env.KEY_FILE, "utf8"), mask("ya29.token")])`;
         expect(ask(files, expression, "acme/app/dev")).toEqual(want);
+    });
+
+    test.each(["stackConfigDir: sub\n---\n", "config: sub\n"])("a project with %j has its environment", (text) => {
+        const files = { "Pulumi.yaml": `name: app\n${text}`, "sub/Pulumi.dev.yaml": "environment: [gcp/base]" };
+        expect(ask(files, "stack.environment().then(({ env }) => env.A)", "acme/app/dev")).toBe("base");
     });
 });
 

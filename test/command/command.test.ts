@@ -498,6 +498,12 @@ test("IAP gets each worker's host name from Google, and a name that is more than
 });
 
 describe("a TPU with no workers", () => {
+    test("whose own step has failed, as with --continue-on-error, is named as the cause", async () => {
+        const world = await openCommand();
+        world.tpu = {};
+        expect(await world.faults(COUNT)).toEqual(["tpu: its own step has failed, so the command is not run."]);
+    });
+
     test("that is in the queue makes the command wait for the first up after the grant", async () => {
         const world = await openCommand({ autoGrant: false, files: { a: "sent" } });
         const args = { run: "cat a >> starts", copy: { a: "a" } };

@@ -165,3 +165,26 @@ test("a new configuration value and a token that ESC mints anew are no edit, and
     expect([(await run.done).code, states()]).toEqual([0, []]);
     expect(runs()).toEqual(["one", "one", ...(hasHooks ? ["hook"] : []), "-one"]);
 });
+
+test("a backend that is out of reach at the start is waited for, and a crash has an exit code of its own", async () => {
+    const { project, program, start, path, touch, states } = await openForKeep();
+    await program(tpuNamed("train")).ok(UP);
+    const bin = join(project.home, "bin");
+    const real = onPath("pulumi") ?? join(project.env.PATH.split(delimiter)[0], "pulumi");
+    const script = `#!/bin/sh
+        if [ -e offline ]; then echo "error: dial tcp: no such host" >&2; exit 1; fi
+        exec "${real}" "$@"`;
+    mkdirSync(bin);
+    writeFileSync(join(bin, "pulumi"), script, { mode: 0o755 });
+    writeFileSync(path("fault.js"), 'process.on("SIGUSR2", () => { throw new Error("A fault."); });');
+    touch("offline");
+
+    const args = ["--require", path("fault.js"), CLI, "keep", "-s", "test", "--for", "1h", "--destroy"];
+    const run = start(process.execPath, args, { PATH: bin + delimiter + project.env.PATH });
+    await logged(run, "[retrying] Could not read the stack's state.");
+    rmSync(path("offline"));
+    await logged(run, ACTIVE);
+    process.kill(run.pid, "SIGUSR2");
+    expect([(await run.done).code, states()]).toEqual([70, ["ACTIVE"]]);
+    expect(run.output).toContain("[gave-up] `keep` itself has failed, and TPUs may still be billed.");
+});
