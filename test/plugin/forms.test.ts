@@ -127,7 +127,7 @@ const tpus = (id) => ({
 });
 
 /** They are given a TPU that is still queued, and so reach no worker. */
-const COMMANDS = {
+const commands = (id) => ({
     indexes: {
         run: "true",
         ssh: LOGIN,
@@ -137,6 +137,7 @@ const COMMANDS = {
         detach: true,
         triggers: [1, ["a"], { run_id: 2 }],
         copy: { "./data.txt": "data.txt" },
+        fetch: { out_dir: `./results-${id}` },
     },
     all: {
         run: "true",
@@ -148,7 +149,7 @@ const COMMANDS = {
     },
     ssh: { run: "true", ssh: { ...LOGIN, internalIp: true, iap: false, options: { Port: 2222 } } },
     lines: { run: "true", ssh: { ...LOGIN, options: ["Port=2222"] } },
-};
+});
 
 const same = (text) => text;
 const STYLES = {
@@ -189,7 +190,7 @@ async function storedInputs(project) {
 
 test.each([
     { model: tpuModel, cases: tpus("id") },
-    { model: commandModel, cases: [{ tpu: "" }, COMMANDS] },
+    { model: commandModel, cases: [{ tpu: "" }, commands("id")] },
 ])("the cases use every key of $model.name", ({ model, cases }) => {
     const used = new Set(leaves(cases).flatMap(([path]) => path));
 
@@ -214,7 +215,7 @@ test("each argument reaches the provider as it was given, as a dict, a class or 
             );
             wanted[`${id}-${name}`] = args;
         }
-        for (const [name, args] of Object.entries(COMMANDS)) {
+        for (const [name, args] of Object.entries(commands(id))) {
             lines.push(`tpu.Command("${id}-${name}", tpu=later, ${keywords(args, commandModel, style)})`);
             wanted[`${id}-${name}`] = args;
         }
