@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import type { KeepOptions } from "./run";
+import type { KeepOptions } from "./options";
 
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 

@@ -1,43 +1,23 @@
-/** Connects `keep` to the process: its options, signals and log. */
+/** Connects `keep` to the process: its signals and log. */
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readConfig } from "../../client/config";
 import { endpointFor } from "../../client/endpoint";
-import { durationMs } from "../../schema/values";
 import { openStack, type Stack } from "../../stack";
 import { BackendOutage } from "../../stack/pulumi";
 import { awaitCommand, awaitTime, onSignal } from "./endings";
 import { Keeper } from "./keeper";
 import { Log } from "./log";
+import { readOptions, type KeepOptions } from "./options";
 import { realWorld } from "./realWorld";
 import { backOffMs } from "./retries";
-import { CANNOT_RUN, checkCommand } from "./shell";
+import { CANNOT_RUN } from "./shell";
 import type { World } from "./world";
 
 /** `keep` itself has failed. A service should restart it then, and not after a job that has failed. */
 const CRASH_CODE = 70;
 /** A shell that cannot find a command says so at once. The start waits no longer for a command that it has found. */
 const FIRST_UNTIL_MS = 3000;
-
-export interface KeepOptions {
-    stack?: string;
-    only?: string[];
-    for?: string;
-    until?: string;
-    untilDone?: boolean;
-    destroy?: boolean;
-    replaceUnhealthy?: string;
-    holdFailed?: string;
-    json?: boolean;
-    onEvent?: string;
-}
-
-function durationOf(flag: string, text?: string): number | undefined {
-    if (text === undefined || durationMs(text) !== undefined) return durationMs(text);
-    if (/^\d+(\.\d+)?$/.test(text))
-        throw new Error(`${flag} ${text} has no unit. Write "${text}s" for seconds, or "${text}h" for hours.`);
-    throw new Error(`${flag} is not a duration. Write it as "14400s", "4h" or "1d2h30m".`);
-}
 
 /** A service may start before the network is up. Gives undefined if `stop` aborts first. */
 async function openPatiently(name: string | undefined, log: Log, stop: AbortSignal): Promise<Stack | undefined> {
@@ -75,12 +55,7 @@ async function startUntil(world: World, command: string, over: AbortController, 
 /** Gives the exit code. Bad input is thrown, before anything has changed. */
 export async function runKeep(options: KeepOptions): Promise<number> {
     const startMs = Date.now();
-    const forMs = durationOf("--for", options.for);
-    const isNever = options.replaceUnhealthy?.trim().toLowerCase() === "never";
-    const replaceUnhealthyMs = isNever ? Infinity : durationOf("--replace-unhealthy", options.replaceUnhealthy);
-    const holdFailedMs = durationOf("--hold-failed", options.holdFailed);
-    if (options.until !== undefined) await checkCommand("--until", options.until);
-    if (options.onEvent !== undefined) await checkCommand("--on-event", options.onEvent);
+    const { forMs, ...settings } = await readOptions(options);
     // Each throws for a malformed variable.
     endpointFor({}, readConfig());
 
@@ -100,18 +75,12 @@ export async function runKeep(options: KeepOptions): Promise<number> {
         callOff.abort();
     });
 
-    const hasEnd = forMs !== undefined || options.until !== undefined;
     const endings = { finish: finish.signal, interrupt: interrupt.signal, callOff: callOff.signal };
     try {
         const stack = await openPatiently(options.stack, log, over.signal);
         if (!stack) return 1;
         const world = await realWorld(stack, log, callOff.signal);
-        const keeper = new Keeper(
-            world,
-            stack.state,
-            { ...options, hasEnd, replaceUnhealthyMs, holdFailedMs },
-            endings,
-        );
+        const keeper = new Keeper(world, stack.state, settings, endings);
         await keeper.open();
         if (options.until)
             await startUntil(world, options.until, over, () => end(finish, "the --until command succeeded"));
@@ -127,6 +96,8 @@ export async function runKeep(options: KeepOptions): Promise<number> {
             return CRASH_CODE;
         });
     } catch (error) {
+        // A Ctrl-C at the start also ends the `pulumi` that reads the stack.
+        if (interrupt.signal.aborted) return 1;
         throw new Error(log.mask((error as Error).message), { cause: error });
     } finally {
         over.abort();

@@ -2,12 +2,11 @@
 import { relative } from "node:path";
 import type { Emulator } from "../../emulator";
 import { nameIn } from "../../schema/urns";
-import { durationMs } from "../../schema/values";
 import { openStack, type Stack } from "../../stack";
 import { isCommand } from "../../stack/graph";
 import { onSignal } from "../keep/endings";
-import { runKeep, type KeepOptions } from "../keep/run";
-import { checkCommand } from "../keep/shell";
+import { readOptions, type KeepOptions } from "../keep/options";
+import { runKeep } from "../keep/run";
 import { evidencePlaces, followOutput } from "../logs/follow";
 import { nameOf, savedCommands } from "../logs/source";
 import { EMULATOR_STACK, preemptOnce, startEmulation } from "./emulation";
@@ -109,24 +108,11 @@ async function launchOn(stack: Stack, options: LaunchOptions, own?: Emulator): P
     return kept || (applied === "succeeded" && isDone ? 0 : 1);
 }
 
-/** `keep` would refuse these only once the TPU is billed. */
-async function checkKeepOptions(options: LaunchOptions): Promise<void> {
-    const durations = {
-        "--for": options.for,
-        "--hold-failed": options.holdFailed,
-        "--replace-unhealthy": options.replaceUnhealthy?.replace(/^\s*never\s*$/i, "1s"),
-    };
-    for (const [flag, text] of Object.entries(durations))
-        if (text !== undefined && durationMs(text) === undefined)
-            throw new Error(`${flag} is not a duration. Write it with a unit, as "90s", "4h" or "1d2h30m".`);
-    if (options.until !== undefined) await checkCommand("--until", options.until);
-    if (options.onEvent !== undefined) await checkCommand("--on-event", options.onEvent);
-}
-
 /** Gives the exit code. Bad input is thrown, before anything has changed. */
 export async function runLaunch(options: LaunchOptions): Promise<number> {
     if (!options.yes && !process.stdin.isTTY) throw new Error("There is no terminal to ask at. Add --yes.");
-    await checkKeepOptions(options);
+    // `keep` would refuse a bad flag only once the TPU is billed.
+    await readOptions(options);
     // A closed terminal or pipe must not end the process while a TPU is billed.
     for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
     if (!options.emulator) return launchOn(await openStack(options.stack), options);
