@@ -2,6 +2,7 @@
 import { kindOf } from "../schema/resourceTypes";
 import { nameIn, siblingOf, typeIn } from "../schema/urns";
 import type { Props } from "../schema/props";
+import { nameAmong } from "./names";
 
 /** A resource of an exported state. */
 export interface Resource {
@@ -48,20 +49,35 @@ export function tpusIn(resources: Resource[]): string[] {
     return [...new Set(pairs.map(({ urn }) => siblingOf(urn, "queuedResource")))];
 }
 
+/** What the command line calls a TPU or a Command. */
+export function displayName(resources: Resource[], urn: string): string {
+    const peers = isTpu({ type: typeIn(urn) }) ? tpusIn(resources) : resources.filter(isCommand).map((it) => it.urn);
+    return nameAmong(resources, peers, urn);
+}
+
+/** Those of `urns` that a user's word stands for. The name that is shown outranks a plain name that several have. */
+export function namedBy(resources: Resource[], urns: string[], word: string): string[] {
+    const shown = urns.filter((urn) => [urn, displayName(resources, urn).trim()].includes(word.trim()));
+    return shown.length > 0 ? shown : urns.filter((urn) => nameIn(urn).trim() === word.trim());
+}
+
+export const displayNames = (resources: Resource[], urns: string[]): string =>
+    urns.map((urn) => displayName(resources, urn)).join(", ");
+
 /** The URN of the TPU with this name or URN. A stack with one TPU needs no name. */
 export function tpuNamed(resources: Resource[], name?: string): string {
     const all = tpusIn(resources);
     if (all.length === 0) throw new Error("The stack has no TPU. Run `pulumi up` first, or choose another --stack.");
-    const wanted = name?.trim();
-    const [found, ...others] = all.filter((urn) => wanted === undefined || [urn, nameIn(urn).trim()].includes(wanted));
+    const matches = name === undefined ? all : namedBy(resources, all, name);
+    const [found, ...others] = matches;
     if (found === undefined)
-        throw new Error(`The stack has no TPU named ${JSON.stringify(name)}. Its TPUs are: ${namesIn(all)}.`);
+        throw new Error(
+            `The stack has no TPU named ${JSON.stringify(name)}. Its TPUs are: ${displayNames(resources, all)}.`,
+        );
     if (others.length === 0) return found;
-    if (wanted === undefined) throw new Error(`The stack has several TPUs. Name one of them: ${namesIn(all)}.`);
-    throw new Error(
-        `Several TPUs are named ${JSON.stringify(name)}. Give one of these URNs in single quotes:\n` +
-            [found, ...others].join("\n"),
-    );
+    const several =
+        name === undefined ? "The stack has several TPUs" : `Several TPUs are named ${JSON.stringify(name)}`;
+    throw new Error(`${several}. Name one of them: ${displayNames(resources, matches)}.`);
 }
 
 export const find = (resources: Resource[], urn: string): Resource | undefined =>

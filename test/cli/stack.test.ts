@@ -127,7 +127,7 @@ describe("a TPU is found by its name", () => {
     test.each([
         { all: resources, name: "c", says: 'no TPU named "c". Its TPUs are: a, b.' },
         { all: resources, name: undefined, says: "Name one of them: a, b." },
-        { all: [...resources, twin], name: "a", says: `${tpu("a").urn}\n${twin.urn}` },
+        { all: [...resources, twin], name: "a", says: `${tpu("a").urn}, ${twin.urn}` },
         { all: [other("c")], name: "c", says: "The stack has no TPU." },
     ])("or the error says: $says", ({ all, name, says }) => {
         expect(() => tpuNamed(all, name)).toThrow(says);

@@ -89,6 +89,7 @@ export async function runRestart(name: string | undefined, stackName: string | u
     const opened = await openStack(stackName);
     const { resources } = opened.state;
     const { urn } = commandNamed(
+        resources,
         resources.filter((it) => isCommand(it) && !it.delete),
         name,
     );

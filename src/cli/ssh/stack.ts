@@ -7,11 +7,10 @@ import type { Observation } from "../../provider/request/survey/readiness";
 import { checkStamp, programOf } from "../../provider/request/state/state";
 import type { CommandValues } from "../../schema/command";
 import type { Props } from "../../schema/props";
-import { nameIn } from "../../schema/urns";
 import type { Mask } from "../../schema/masking";
 import type { SshTargets } from "../../ssh/session";
 import { openStack } from "../../stack";
-import { find, isCommand, namesIn, tpuNamed, tpusIn } from "../../stack/graph";
+import { displayName, displayNames, find, isCommand, namedBy, tpuNamed, tpusIn } from "../../stack/graph";
 import type { Resource } from "../../stack/graph";
 
 export type SshOverrides = NonNullable<CommandValues["ssh"]>;
@@ -39,19 +38,20 @@ export interface StackItems {
     mask: Mask;
 }
 
-const hasName = ({ urn }: Resource, name: string): boolean => [urn, nameIn(urn)].includes(name.trim());
-
 /** With no name, the only detached Command, or else the only Command. */
-export function commandNamed(commands: Resource[], name?: string): Resource {
+export function commandNamed(resources: Resource[], commands: Resource[], name?: string): Resource {
     if (commands.length === 0) throw new Error("The stack has no Command. Run `pulumi up`, or choose another --stack.");
-    const detached = commands.filter(({ outputs }) => outputs?.detach);
-    const named = commands.filter((command) => hasName(command, name ?? ""));
-    const [found, ...others] = name !== undefined ? named : detached.length > 0 ? detached : commands;
     const urns = commands.map(({ urn }) => urn);
-    if (!found) throw new Error(`The stack has no Command named "${name}". Its Commands are: ${namesIn(urns)}.`);
+    const detached = commands.filter(({ outputs }) => outputs?.detach);
+    const matches = name === undefined ? urns : namedBy(resources, urns, name);
+    const named = commands.filter(({ urn }) => matches.includes(urn));
+    const [found, ...others] = name === undefined && detached.length > 0 ? detached : named;
+    if (!found)
+        throw new Error(
+            `The stack has no Command named "${name}". Its Commands are: ${displayNames(resources, urns)}.`,
+        );
     if (others.length === 0) return found;
-    const choices = name === undefined ? namesIn(urns) : named.map(({ urn }) => urn).join(", ");
-    throw new Error(`The stack has several such Commands. Name one of them: ${choices}`);
+    throw new Error(`The stack has several such Commands. Name one of them: ${displayNames(resources, matches)}`);
 }
 
 export async function readStack(stackName: string | undefined): Promise<StackItems> {
@@ -91,11 +91,11 @@ export async function readStack(stackName: string | undefined): Promise<StackIte
                 .find((state) => state.ssh?.user ?? state.ssh?.iap ?? state.ssh?.internalIp ?? state.ssh?.options) ??
             {};
         return {
-            name: nameIn(urn),
+            name: displayName(resources, urn),
             async workers(flags) {
                 if (!outputs)
                     throw new Error(
-                        `"${nameIn(urn)}" is not in the stack's state yet. Wait for \`pulumi up\` to end, or run it again.`,
+                        `"${displayName(resources, urn)}" is not in the stack's state yet. Wait for \`pulumi up\` to end, or run it again.`,
                     );
                 const tpu = { name: String(outputs.name), createTime: outputs.createTime as string | undefined };
                 return (await liveTpu(outputs, tpu, { ssh: { ...ssh, ...flags } })).workers;
@@ -104,12 +104,18 @@ export async function readStack(stackName: string | undefined): Promise<StackIte
     }
 
     function commandItem(name?: string): StackCommand {
-        const { urn, inputs = {}, outputs = {} } = commandNamed(commands, name);
+        const { urn, inputs = {}, outputs = {} } = commandNamed(resources, commands, name);
         const state = openCommand(outputs, inputs);
         const { __run: run, ssh, workers } = state;
         const tpuNow: StackCommand["tpuNow"] = (flags) =>
             liveTpu(outputs, run?.tpu, { ssh: { ...ssh, ...flags }, workers }, run?.user);
-        return { name: nameIn(urn), urn, state, tpuNow, workers: async (flags) => (await tpuNow(flags)).workers };
+        return {
+            name: displayName(resources, urn),
+            urn,
+            state,
+            tpuNow,
+            workers: async (flags) => (await tpuNow(flags)).workers,
+        };
     }
 
     return {
@@ -119,7 +125,9 @@ export async function readStack(stackName: string | undefined): Promise<StackIte
         allTpus: () => (tpusIn(resources).length > 0 ? tpusIn(resources) : [tpuNamed(resources)]).map(tpuItem),
         command: commandItem,
         findCommand: (name) =>
-            commands.some((it) => name === undefined || hasName(it, name)) ? commandItem(name) : undefined,
+            commands.some(({ urn }) => name === undefined || namedBy(resources, [urn], name).length > 0)
+                ? commandItem(name)
+                : undefined,
         mask,
     };
 }

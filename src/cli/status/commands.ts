@@ -6,10 +6,9 @@ import { sentenceOf } from "../../job/words";
 import { finalVerdictOf, openCommand, type CommandState } from "../../provider/command/state";
 import { hasRunOn, judgeLastRun } from "../../provider/command/status";
 import type { Google } from "../../provider/request/report/inspect";
-import { nameIn } from "../../schema/urns";
 import { leaves } from "../../schema/json";
 import type { Stack } from "../../stack";
-import { find, isCommand, type Resource } from "../../stack/graph";
+import { displayName, find, isCommand, type Resource } from "../../stack/graph";
 import type { Row } from "./rows";
 
 const ANSWER_LIMIT_MS = 5000;
@@ -90,7 +89,7 @@ export async function commandsOf(
         rows.find(({ name }) => name === storedIn(command).__run?.tpu.name) ??
         rows.find(({ urn }) => (command.propertyDependencies?.tpu ?? command.dependencies)?.includes(urn));
     const reportOn = async (command: Resource, row: Row): Promise<CommandReport> => ({
-        name: nameIn(command.urn),
+        name: displayName(stack.state.resources, command.urn),
         ...(await ask(command, row).catch(({ message }: Error) => ({
             state: "unknown" as const,
             workers: [],

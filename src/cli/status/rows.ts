@@ -1,7 +1,6 @@
 /** A row for each request of each of the stack's TPUs. */
 import { describeTpu, type Description, type Google } from "../../provider/request/report/describe";
-import { nameIn } from "../../schema/urns";
-import { claimOf, find, tpusIn } from "../../stack/graph";
+import { claimOf, displayName, find, tpusIn } from "../../stack/graph";
 import type { State } from "../../stack/state";
 
 export interface Row extends Description {
@@ -29,7 +28,7 @@ async function rowsOfTpu(google: Google, { resources, pending }: State, urn: str
         found.length > 0
             ? found
             : [blank("NOT_CREATED", "The TPU has no request. Run `pulumi up` to submit a request.")];
-    return shown.map((description) => ({ ...description, urn, tpu: nameIn(urn) }));
+    return shown.map((description) => ({ ...description, urn, tpu: displayName(resources, urn) }));
 }
 
 export async function rowsOf(google: Google, state: State): Promise<Row[]> {
