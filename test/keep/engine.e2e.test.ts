@@ -5,7 +5,7 @@ import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onPath } from "../../scripts/lib/conda";
 import { CLI } from "../cli/support";
-import { until, UP } from "../support/e2e";
+import { NODE, REFRESH, until, UP } from "../support/e2e";
 import { logged, openForKeep, tpuNamed } from "./engine";
 
 const ACTIVE = "is ACTIVE";
@@ -187,4 +187,29 @@ test("a backend that is out of reach at the start is waited for, and a crash has
     process.kill(run.pid, "SIGUSR2");
     expect([(await run.done).code, states()]).toEqual([70, ["ACTIVE"]]);
     expect(run.output).toContain("[gave-up] `keep` itself has failed, and TPUs may still be billed.");
+});
+
+test("a heal leaves out what a refresh has recorded of changes by hand, and the applied secret stays one", async () => {
+    const { project, emulator, program, keep } = await openForKeep();
+    const node = `{ ...${JSON.stringify(NODE)}, labels: { team: "a" }, metadata: { token: pulumi.secret("hunter2-hunter2") } }`;
+    await program(
+        `new tpu.QueuedResource("train", { queuedResourceId: "train", zone: "us-east5-b", node: ${node} });`,
+    ).ok(UP);
+    for (const change of [
+        (live) => Object.assign(live, { metadata: { token: "by hand" }, networkConfig: { enableExternalIps: true } }),
+        (live) => (live.labels.team = "b"),
+    ]) {
+        emulator.editNode("train", change);
+        await project.ok(REFRESH);
+    }
+    expect(project.tpus()).toMatchObject([{ __applied: { ciphertext: expect.any(String) } }]);
+
+    const run = keep();
+    await logged(run, ACTIVE);
+    emulator.vanish("train");
+    await logged(run, "[recovered]");
+    const [healed] = emulator.nodes();
+    expect(healed).toMatchObject({ labels: { team: "a" }, metadata: { token: "hunter2-hunter2" } });
+    expect(healed.networkConfig.enableExternalIps).toBeFalsy();
+    expect(project.stateText()).not.toContain("hunter2");
 });

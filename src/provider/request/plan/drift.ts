@@ -1,7 +1,10 @@
 /** Writes live values over the declared in-place arguments, where they differ and as the user laid them out. */
 import { isDeepStrictEqual } from "node:util";
 import cloneDeep from "lodash/cloneDeep";
+import get from "lodash/get";
+import omit from "lodash/omit";
 import set from "lodash/set";
+import uniqBy from "lodash/uniqBy";
 import unset from "lodash/unset";
 import { idOf, zoneOf } from "../../../client/names";
 import { specsOf } from "../../../client/requests";
@@ -45,6 +48,26 @@ function drifts(declared: NodeFields, live: Node, history: History): [Path, unkn
         .map(([path, , found, write = found]) => [path, write]);
 }
 
+/** The declared values that drift has written over, the earliest first. One that was left out has no value. */
+type Overwritten = { path: Path; value?: unknown }[];
+
+/** It holds them as one opaque secret, as some may be secrets and the others must not be masked in logs. */
+const APPLIED_KEY = "__applied";
+
+const overwrittenIn = ({ [APPLIED_KEY]: text }: Props): Overwritten =>
+    typeof text === "string" && text ? (JSON.parse(Buffer.from(text, "base64").toString()) as Overwritten) : [];
+
+const put = (props: Props, path: Path, value: unknown): unknown =>
+    value === undefined ? unset(props, path) : set(props, path, value);
+
+/** The arguments as `up` last applied them. `engineInputs` are the resource's own, from which any `up` takes the key out. */
+export function withoutDrift(inputs: Props, engineInputs: Props = {}): Props {
+    if (!(APPLIED_KEY in engineInputs)) return inputs;
+    const applied = cloneDeep(omit(inputs, APPLIED_KEY));
+    for (const { path, value } of overwrittenIn(inputs).toReversed()) put(applied, path, value);
+    return applied;
+}
+
 /** Nobody has looked at metadata that drifted, and it may hold a token, so it becomes a secret. */
 export function withDrift(
     inputs: Props,
@@ -55,6 +78,7 @@ export function withDrift(
     const drifted = cloneDeep(inputs);
     const { secretPaths = [] } = programOf(inputs);
     const newSecrets: Path[] = [];
+    const overwritten = overwrittenIn(inputs);
     const candidate = candidatesOf(inputs).find(({ zone }) => zone === zoneOf(plan.name)) ?? {};
     const fallback = plan.choice ? ["fallbacks", plan.choice - 1] : undefined;
     for (const node of nodes) {
@@ -66,11 +90,17 @@ export function withDrift(
                 "node",
                 ...field,
             ]);
-            if (value === undefined) unset(drifted, path);
-            else set(drifted, path, value);
+            overwritten.push({ path, value: get(drifted, path) });
+            put(drifted, path, value);
             const isSecret = [...secretPaths, ...newSecrets].some((secret) => startsWith(path, secret));
             if (field[0] === "metadata" && value !== undefined && !isSecret) newSecrets.push(path);
         }
+    }
+    if (!isDeepStrictEqual(drifted, inputs)) {
+        drifted[APPLIED_KEY] = Buffer.from(
+            JSON.stringify(uniqBy(overwritten, ({ path }) => JSON.stringify(path))),
+        ).toString("base64");
+        newSecrets.push([APPLIED_KEY]);
     }
     if (newSecrets.length > 0) set(drifted, ["__program", "secretPaths"], [...secretPaths, ...newSecrets]);
     return { props: drifted, newSecrets };
