@@ -63,7 +63,9 @@ const lockedShare = (heal) =>
         stack.emulator.configure({ timings: { queuedMs: DAY - 10 * MINUTE } });
         stack.emulator.preempt("train");
         await Promise.all([heal(stack, keep), sleep(DAY)]);
-        return stack.workers.starts.length === 2 ? (100 * (stack.lockedMs - before)) / (Date.now() - startMs) : Infinity;
+        return stack.workers.starts.length === 2
+            ? (100 * (stack.lockedMs - before)) / (Date.now() - startMs)
+            : Infinity;
     });
 
 async function keepLock() {
