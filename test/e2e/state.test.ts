@@ -8,6 +8,10 @@ import { DESTROY, NO_CHANGE, open, until, UP } from "../support/e2e";
 
 const FIXTURES = join(__dirname, "..", "fixtures");
 
+/** The emulator's node ids hold its time. Those that an earlier emulator gave a fixture only count up from 2^62. */
+const withNodeIdsAt = (nowMs, text) =>
+    text.replace(/461168601842738790\d/g, (id) => String(BigInt(id) + BigInt(nowMs) * 1000n));
+
 /** A project with a fixture's state and program, and an emulator that holds the fixture's requests, all queued. */
 async function reopen(file) {
     const { nowMs, program, submissions, labels, state } = JSON.parse(readFileSync(join(FIXTURES, file), "utf8"));
@@ -21,7 +25,7 @@ async function reopen(file) {
     }
     // `pulumi stack import` would drop the pending creates.
     const stored = JSON.parse(project.stateText());
-    stored.checkpoint.latest = state.deployment;
+    stored.checkpoint.latest = JSON.parse(withNodeIdsAt(nowMs, JSON.stringify(state.deployment)));
     writeFileSync(join(project.home, "state", ".pulumi", "stacks", "app", "test.json"), JSON.stringify(stored));
     project.program(program);
     const named = (pattern) => submissions.find(({ name }) => pattern.test(name)).name;

@@ -68,8 +68,8 @@ export function createNode(world: World, request: Request, slice: Slice): Node {
     slice.node = {
         name: slice.name,
         ...withDefaults(world.settings.behaviour, request, slice, { ...slice.template, ...slice.updates }),
-        // Too large for a JavaScript number, as real ids are.
-        id: String(4_611_686_018_427_387_904n + BigInt(++world.lastNodeNumber)),
+        // Too large for a JavaScript number, as real ids are. The time keeps it apart from the ids of an earlier emulator.
+        id: String(4_611_686_018_427_387_904n + BigInt(Math.floor(world.nowMs)) * 1000n + BigInt(++world.nodesMade)),
         createTime: preciseTimestamp(world.nowMs),
         state: "CREATING",
         apiVersion: request.version === "v2" ? "V2" : "V2_ALPHA1",

@@ -21,8 +21,7 @@ export class World {
     readonly submissions: Submission[] = [];
     readonly transitions: Transition[] = [];
 
-    /** The time keeps its ids apart from those of an earlier emulator. On a clock of the caller's, they repeat from run to run. */
-    lastNodeNumber: number;
+    nodesMade = 0;
     addressesUsed = 0;
     private readonly projectsByNumber = new Map<string, string>();
     private replica?: Replica;
@@ -31,7 +30,6 @@ export class World {
 
     constructor(options: EmulatorOptions) {
         this.settings = withOptions(DEFAULTS, options);
-        this.lastNodeNumber = options.now ? 0 : Date.now() * 1000;
         this.agenda = new Agenda(this.settings.now(), () => {
             this.replica?.noteChanges(this.nowMs);
             // Lets go of old changes even if nobody lists.
