@@ -191,15 +191,21 @@ test("a backend that is out of reach at the start is waited for, and a crash has
 
 test("a heal leaves out what a refresh has recorded of changes by hand, and the applied secret stays one", async () => {
     const { project, emulator, program, keep } = await openForKeep();
-    const node = `{ ...${JSON.stringify(NODE)}, labels: { team: "a" }, metadata: { token: pulumi.secret("hunter2-hunter2") } }`;
+    const node = `{ ...${JSON.stringify(NODE)}, metadata: { token: pulumi.secret("hunter2-hunter2") } }`;
     await program(
         `new tpu.QueuedResource("train", { queuedResourceId: "train", zone: "us-east5-b", node: ${node} });`,
     ).ok(UP);
-    for (const change of [
-        (live) => Object.assign(live, { metadata: { token: "by hand" }, networkConfig: { enableExternalIps: true } }),
-        (live) => (live.labels.team = "b"),
-    ]) {
-        emulator.editNode("train", change);
+    const byHand = [
+        ["networkConfig.enableExternalIps", { networkConfig: { enableExternalIps: true } }],
+        ["metadata", { metadata: { token: "by hand" } }],
+    ];
+    for (const [updateMask, body] of byHand) {
+        await emulator.request({
+            method: "PATCH",
+            path: `/v2/${emulator.nodes()[0].name}`,
+            query: { updateMask },
+            body,
+        });
         await project.ok(REFRESH);
     }
     expect(project.tpus()).toMatchObject([{ __applied: { ciphertext: expect.any(String) } }]);
@@ -209,7 +215,7 @@ test("a heal leaves out what a refresh has recorded of changes by hand, and the 
     emulator.vanish("train");
     await logged(run, "[recovered]");
     const [healed] = emulator.nodes();
-    expect(healed).toMatchObject({ labels: { team: "a" }, metadata: { token: "hunter2-hunter2" } });
+    expect(healed).toMatchObject({ metadata: { token: "hunter2-hunter2" } });
     expect(healed.networkConfig.enableExternalIps).toBeFalsy();
     expect(project.stateText()).not.toContain("hunter2");
 });

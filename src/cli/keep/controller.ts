@@ -77,10 +77,12 @@ export class TpuController {
     /** Ends when the TPU has left the state, which it gives, or when `over` aborts. */
     async run(over: AbortSignal): Promise<boolean> {
         const { finish } = this.shared.endings;
+        // Node keeps a trace of each derived signal for as long as its sources live, so there is one for all rounds.
+        const overOrFinish = AbortSignal.any([over, finish]);
         let [quickRounds, wasDue] = [0, false];
         while (!over.aborted && !this.hasLeftState()) {
             // `--for` and `--until` cut a round short, and the next one destroys.
-            const stop = finish.aborted ? over : AbortSignal.any([over, finish]);
+            const stop = finish.aborted ? over : overOrFinish;
             const step = await this.round(stop);
             wasDue = step === "destroy" || this.giveBack.isDue(this.group);
             this.shared.onRound();
