@@ -68,11 +68,11 @@ test("the manual's pattern for one TPU destroys it and its claim, and no other T
     const guide = readFileSync(join(__dirname, "../../docs/guides/team.md"), "utf8");
     const [, pattern] = /pulumi destroy --target '(.*)'/.exec(guide);
     await program(`${DECLARE}
-        declare("train")
-        declare("pretrain")`).ok(UP);
+        declare("tpu")
+        declare("my-tpu")`).ok(UP);
 
     await project.ok([...DESTROY, "--target", pattern, "--target-dependents"]);
 
-    expect(idsOf(emulator.queuedResources())).toEqual(["pretrain"]);
-    expect(project.resources().filter(({ urn }) => urn.endsWith("::train"))).toEqual([]);
+    expect(idsOf(emulator.queuedResources())).toEqual(["my-tpu"]);
+    expect(project.resources().filter(({ urn }) => urn.endsWith("::tpu"))).toEqual([]);
 });
