@@ -37,7 +37,7 @@ test("status and list read a real stack, also while it is locked", async () => {
             chips: 16,
             workers: ADDRESSES.map((internalIp, slice) => ({ nodeId: `t-${slice}`, internalIp })),
             health: "HEALTHY",
-            commands: [{ name: "job", state: "running", workers: running }],
+            commands: [{ name: "job", state: "running", workers: running, lastOutputTime: expect.any(String) }],
         },
     ]);
     // Only the command's key needs the passphrase.
@@ -51,7 +51,9 @@ test("status and list read a real stack, also while it is locked", async () => {
     await until(() => emulator.queuedResources()[1]?.state.state === "WAITING_FOR_RESOURCES", up);
     const { code, output } = await cli(["status"]);
     expect(code).toBe(0);
-    expect(output).toMatch(/^train +t +us-east5-b +ACTIVE +v6e-8 +spot +16 +2 +running \d.* HEALTHY +job: failed$/m);
+    expect(output).toMatch(
+        /^train +t +us-east5-b +ACTIVE +v6e-8 +spot +16 +2 +running \d.* HEALTHY +job: failed +\d.* ago$/m,
+    );
     expect(output).toContain('train: Command "job": worker 0: running; worker 1: exited with 3.');
     expect(output).toMatch(/^next\\u001b\[2J +n +us-east5-b +WAITING_FOR_RESOURCES .* waiting \d/m);
     expect(output).not.toContain("\u001b");
