@@ -12,7 +12,7 @@ export const SECRET = "hunter2-hunter2";
 export const ZONES = ["us-east5-b", "europe-west4-a"];
 /** Each TPU gets the next one. */
 const ADDRESSES = Array.from({ length: 120 }, (_, index) => `127.1.0.${index + 2}`);
-const RUN = `echo "$(cat code.txt) $STEPS $(cat ready)" >> starts; echo "the token is $TOKEN"
+const RUN = `echo "$(cat code.txt) $STEPS $(xargs < ready)" >> starts; echo "the token is $TOKEN"
 until test -e code; do if rm crash 2>/dev/null; then exit 1; fi; sleep 0.1; done; exit $(cat code)`;
 
 const inJavaScript = ({ where, steps, ssh, hasJob, maxRestarts }) => `

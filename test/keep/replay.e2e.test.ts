@@ -108,7 +108,7 @@ test.each(NIGHTS.map((night) => [night.join(", "), night]))("%s", async (_, nigh
             events: events().slice(told),
         });
         await until(() => JSON.stringify(found()) === JSON.stringify(expected)).catch(() => undefined);
-        expect(found()).toEqual(expected);
+        expect(found()).toStrictEqual(expected);
         told += expected.events.length;
     }
     expect([(await keeps.at(-1).done).code, states()]).toEqual([code, []]);
