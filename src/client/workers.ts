@@ -19,10 +19,16 @@ export function acceleratorOf({ acceleratorType = "", acceleratorConfig }: NodeF
     return { family, chips: size ? Number(size) / (COUNT_CORES.includes(family) ? 2 : 1) : topology };
 }
 
+/** The number in a node's type, which is also what Google's quota counts. */
+export function coreCount(node: NodeFields): number {
+    const { family, chips } = acceleratorOf(node);
+    return chips * (COUNT_CORES.includes(family) ? 2 : 1);
+}
+
 /** The type that a node names, or that its `acceleratorConfig` stands for. */
 export function acceleratorTypeOf(node: NodeFields): string {
-    const { family, chips } = acceleratorOf(node);
-    return node.acceleratorType || (family && `${family}-${chips * (COUNT_CORES.includes(family) ? 2 : 1)}`);
+    const { family } = acceleratorOf(node);
+    return node.acceleratorType || (family && `${family}-${coreCount(node)}`);
 }
 
 /** How many workers a node should have. For a family that this does not know, at least one. */

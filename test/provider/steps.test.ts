@@ -286,6 +286,19 @@ describe('onQuota "wait"', () => {
         ]);
     });
 
+    test.each([
+        { limit: 8, want: undefined },
+        { limit: 16, want: "WAITING_FOR_QUOTA" },
+    ])("counts a v5p-16 as 16 cores, against a limit of $limit", async ({ limit, want }) => {
+        const stack = new Stack();
+        const error = errors.quota("us-east5-b", limit, "TPUV5PPreemptiblePerProjectPerZoneForTPUAPI");
+        stack.emulator.inject({ method: "CreateQueuedResource", error });
+
+        await stack.up({ train: waits({ node: { acceleratorType: "v5p-16" } }) });
+
+        expect(stack.outputs()?.state).toBe(want);
+    });
+
     test('is refused at preview without waitFor "accepted"', async () => {
         const run = await new Stack().preview({ train: waits({ waitFor: undefined }) });
 

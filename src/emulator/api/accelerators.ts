@@ -3,8 +3,8 @@ import { Offer } from "../options";
 interface Family {
     /** The family's `acceleratorConfig.type`. */
     config?: string;
-    /** What the number in a type's name counts, for each chip. */
-    unitsPerChip: number;
+    /** The number in a type's name counts cores. */
+    coresPerChip: number;
     dimensions: number;
     sizes: number[];
     multislice: boolean;
@@ -15,6 +15,7 @@ export interface Accelerator {
     type: string;
     config?: { type: string; topology: string };
     chips: number;
+    coresPerChip: number;
     workers: number;
     multislice: boolean;
     flexStart: boolean;
@@ -22,9 +23,9 @@ export interface Accelerator {
 
 const cubesUpTo = (size: number): number[] => Array.from({ length: size / 128 }, (_, index) => (index + 1) * 128);
 
-const EARLY = { unitsPerChip: 2, dimensions: 2, multislice: false, flexStart: false };
-const TORUS = { unitsPerChip: 2, dimensions: 3, multislice: true, flexStart: true };
-const LITE = { ...TORUS, unitsPerChip: 1, dimensions: 2, sizes: [1, 4, 8, 16, 32, 64, 128, 256] };
+const EARLY = { coresPerChip: 2, dimensions: 2, multislice: false, flexStart: false };
+const TORUS = { coresPerChip: 2, dimensions: 3, multislice: true, flexStart: true };
+const LITE = { ...TORUS, coresPerChip: 1, dimensions: 2, sizes: [1, 4, 8, 16, 32, 64, 128, 256] };
 
 const FAMILIES = new Map<string, Family>([
     ["v2", { ...EARLY, config: "V2", sizes: [8, 32, 128, 256, 512] }],
@@ -76,13 +77,14 @@ function defaultTopology(chips: number, dimensions: number): string {
 
 export function acceleratorOfType(type: string, topology?: string): Accelerator {
     const [, name = "", digits = "8"] = /^(.*)-(\d+)$/.exec(type) ?? [];
-    const { config, unitsPerChip, dimensions, multislice, flexStart } = FAMILIES.get(name) ?? OTHER;
-    const chips = Math.max(1, Math.ceil(Number(digits) / unitsPerChip));
+    const { config, coresPerChip, dimensions, multislice, flexStart } = FAMILIES.get(name) ?? OTHER;
+    const chips = Math.max(1, Math.ceil(Number(digits) / coresPerChip));
     return {
         type,
         config: config ? { type: config, topology: topology ?? defaultTopology(chips, dimensions) } : undefined,
         chips,
-        workers: unitsPerChip === 1 && chips <= 8 ? 1 : Math.ceil(chips / 4),
+        coresPerChip,
+        workers: coresPerChip === 1 && chips <= 8 ? 1 : Math.ceil(chips / 4),
         multislice,
         flexStart,
     };
@@ -92,6 +94,6 @@ export function acceleratorOfConfig(type?: string, topology = ""): Accelerator |
     const [name, family] = [...FAMILIES].find(([, { config }]) => config === type) ?? [];
     const sides = topology.split("x");
     if (sides.length !== family?.dimensions || !sides.every((side) => /^[1-9]\d{0,2}$/.test(side))) return undefined;
-    const size = sides.reduce((product, side) => product * Number(side), family.unitsPerChip);
+    const size = sides.reduce((product, side) => product * Number(side), family.coresPerChip);
     return acceleratorOfType(`${name}-${size}`, topology);
 }

@@ -32,10 +32,12 @@ function checkQuota({ world, project, zone }: Context, body: QueuedResourceBody,
         throw new Refusal(errors.quota(zone, requestsPerZone, "QueuedResourcePerProjectPerZone"));
     }
     if (chipsOf([...slices, ...held.flatMap((other) => other.slices)]) > chipsPerZone) {
-        const family = slices[0]?.accelerator.type.split("-")[0]?.toUpperCase();
+        const { type = "", coresPerChip = 1 } = slices[0]?.accelerator ?? {};
+        const family = type.split("-")[0]?.toUpperCase();
         const preemptible = body.spot || body.bestEffort || /SPOT|FLEX_START/.test(body.provisioningModel ?? "");
         const quotaName = `TPU${family}${preemptible ? "Preemptible" : ""}PerProjectPerZoneForTPUAPI`;
-        throw new Refusal(errors.quota(zone, chipsPerZone, quotaName));
+        // Google states the limit in cores.
+        throw new Refusal(errors.quota(zone, chipsPerZone * coresPerChip, quotaName));
     }
 }
 

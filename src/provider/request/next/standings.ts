@@ -2,7 +2,7 @@
 import sortBy from "lodash/sortBy";
 import { workersOf } from "../../../client/workers";
 import { isFinished, runEndMs } from "../plan/finished";
-import { chipsOf } from "../plan/plan";
+import { coresOf } from "../plan/plan";
 import { showsOtherScript, STARTUP_ENTRIES } from "../plan/inPlace";
 import { settingsOf } from "../plan/settings";
 import { isDeleting, planNamed, plansOf } from "../state/begin";
@@ -83,7 +83,7 @@ export function noteQuota(draft: Draft): void {
     const [plan] = plansOf(state);
     const quota = plan && attemptAt(draft, plan.name).failure?.quota;
     if (!plan || !quota || state.history.ran || settingsOf(state.inputs.args).onQuota !== "wait") return;
-    const needed = quota.name?.startsWith("TPU") ? chipsOf(plan.body) : 1;
+    const needed = quota.name?.startsWith("TPU") ? coresOf(plan.body) : 1;
     if ((quota.limit ?? Infinity) < needed) return;
     state.history.quota ??= { ...quota, refusedMs: nowMs };
     if (recordAt(draft, plan.name)) markUnwanted(draft, plan.name);

@@ -7,7 +7,7 @@ import zipObject from "lodash/zipObject";
 import { locationName, requestName } from "../../../client/names";
 import { specsOf } from "../../../client/requests";
 import type { NodeFields, NodeSpec, RequestBody } from "../../../client/types";
-import { acceleratorOf, acceleratorTypeOf } from "../../../client/workers";
+import { acceleratorOf, acceleratorTypeOf, coreCount } from "../../../client/workers";
 import type { ClaimFacts } from "../../../schema/contract";
 import { CLAIM_LABEL, STACK_LABELS } from "../../../schema/labels";
 import { plain } from "../../../schema/json";
@@ -153,9 +153,11 @@ export function withStackLabels(body: RequestBody, urn: string): RequestBody {
     return { ...body, tpu: { nodeSpec: specsOf(body).map(labelled) } };
 }
 
-/** The chips of all of a request's slices. */
-export const chipsOf = (body: RequestBody): number =>
+const sumOverSlices = (body: RequestBody, count: (node: NodeFields) => number): number =>
     sumBy(specsOf(body), ({ node = {}, nodeId, multiNodeParams }) => {
         const slices = nodeId ? 1 : (multiNodeParams?.nodeCount ?? 1);
-        return acceleratorTypeOf(node) ? acceleratorOf(node).chips * slices : 0;
+        return acceleratorTypeOf(node) ? count(node) * slices : 0;
     });
+
+export const chipsOf = (body: RequestBody): number => sumOverSlices(body, (node) => acceleratorOf(node).chips);
+export const coresOf = (body: RequestBody): number => sumOverSlices(body, coreCount);
