@@ -4,7 +4,6 @@ export interface Config {
     emulatorHost?: string;
     /** Multiplies the intervals between polls and retries. Time limits are not scaled. */
     pollScale: number;
-    inCi: boolean;
     deleteUntracked: boolean;
     /** Once this file exists, waits end. */
     stopFile?: string;
@@ -49,7 +48,6 @@ export function readConfig(env: NodeJS.ProcessEnv = process.env): Config {
     return {
         emulatorHost: first("TPU_EMULATOR_HOST"),
         pollScale: pollScaleOf(first("PULUMI_TPU_POLL_SCALE")),
-        inCi: Boolean(env.CI),
         deleteUntracked: first("PULUMI_TPU_DELETE_UNTRACKED")?.toLowerCase() === "true",
         stopFile: env.PULUMI_TPU_STOP_FILE || undefined,
         keepRun: env.PULUMI_TPU_KEEP || undefined,

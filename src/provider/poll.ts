@@ -1,4 +1,5 @@
 /** The pace of every wait, and its reports. */
+import clamp from "lodash/clamp";
 import { isTransient } from "../client/failure";
 import { pause } from "../client/limits";
 import { formatWait } from "./request/messages";
@@ -11,6 +12,7 @@ import type { Context } from "./context";
 const INTERVALS_MS = [250, 500, 1500, 3000, 6000, 12_000, 24_000] as const;
 /** The last round starts at the deadline, and may take this long. */
 const LAST_ROUND_MS = 3000;
+const REPORT_GAP_MS = { least: 20_000, most: 600_000 };
 
 export interface Verdict {
     done: boolean;
@@ -58,16 +60,15 @@ export async function poll(
     }
 }
 
-export { formatWait };
-
-/** Reports each change at once, and the time waited now and then: seldom in CI, where every report is a line. */
+/** Reports each change at once, and the time waited less and less often: in a log, every report is a line. */
 export function progressReporter(context: Context): (text: string) => void {
     const startMs = Date.now();
-    // The time is shown in whole seconds.
-    const everyMs = Math.max((context.config.inCi ? 600_000 : 20_000) * context.config.pollScale, 1000);
+    const { pollScale } = context.config;
     let last = { text: "", atMs: startMs };
     return (text) => {
-        if (text === last.text && Date.now() - last.atMs < everyMs) return;
+        const gapMs = clamp(last.atMs - startMs, REPORT_GAP_MS.least * pollScale, REPORT_GAP_MS.most * pollScale);
+        // The time is shown in whole seconds.
+        if (text === last.text && Date.now() - last.atMs < Math.max(gapMs, 1000)) return;
         last = { text, atMs: Date.now() };
         context.status(`${text} (waited ${formatWait(last.atMs - startMs)})`);
     };

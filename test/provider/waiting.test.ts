@@ -271,18 +271,16 @@ describe("polling", () => {
         expect(await readsInAnHour(20)).toBeLessThanOrEqual(one + 1);
     });
 
-    test("reports each change, and in CI little else", async () => {
-        const before = process.env.CI;
-        process.env.CI = "true";
-        const run = await new Stack({ timings: { queuedMs: 15 * MINUTE, provisioningMs: MINUTE } }).up(q());
-        process.env.CI = before ?? "";
+    test("reports each change, and the time waited less and less often", async () => {
+        const run = await new Stack({ timings: { queuedMs: 40 * MINUTE, provisioningMs: MINUTE } }).up(q());
 
         expect(run.said("status").map((text) => text.replace(/ \d+s\)/, ")"))).toEqual([
             "CREATING (waited)",
-            "WAITING_FOR_RESOURCES (waited)",
-            "WAITING_FOR_RESOURCES (waited 10m)",
-            "PROVISIONING (waited 15m)",
-            "ACTIVE (waited 16m)",
+            ...["", "", "", " 1m", " 3m", " 6m", " 12m", " 22m", " 32m"].map(
+                (time) => `WAITING_FOR_RESOURCES (waited${time})`,
+            ),
+            "PROVISIONING (waited 40m)",
+            "ACTIVE (waited 41m)",
         ]);
     });
 });
