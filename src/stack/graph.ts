@@ -41,7 +41,7 @@ export const isCommand = ({ type }: { type: string }): boolean => kindOf(type) =
 export const namesIn = (urns: string[]): string => urns.map(nameIn).join(", ");
 
 /** The URN of anything but a TPU is given back as it is. */
-export const claimOf = (urn: string): string => (isTpu({ type: typeIn(urn) }) ? siblingOf(urn, "claim") : urn);
+export const claimUrnOf = (urn: string): string => (isTpu({ type: typeIn(urn) }) ? siblingOf(urn, "claim") : urn);
 
 /** With those whose claim alone is in the state, as after a create that was refused or killed. */
 export function tpusIn(resources: Resource[]): string[] {
@@ -108,5 +108,5 @@ export function dependentsOf(resources: Resource[], urns: string[]): Resource[] 
 /** These TPUs, their dependents, and the claims of both. */
 export function targetsFor(resources: Resource[], tpus: string[]): string[] {
     const urns = [...tpus, ...dependentsOf(resources, tpus).map(({ urn }) => urn)];
-    return [...new Set(urns.flatMap((urn) => [claimOf(urn), urn]))];
+    return [...new Set(urns.flatMap((urn) => [claimUrnOf(urn), urn]))];
 }

@@ -6,7 +6,7 @@ import type { Props } from "../schema/props";
 import { whatIsKnown } from "../schema/unknowns";
 import type { RequestStatus } from "../schema/outputs";
 import { defaultsOf, plansFor } from "../provider/request/plan/plan";
-import { claimOf } from "../provider/request/state/state";
+import { openClaim } from "../provider/request/state/state";
 import { statusOf } from "../provider/request/state/status";
 import { hasExternalIps, workerCount } from "../client/workers";
 
@@ -28,7 +28,7 @@ function readyNode(name: string, node: NodeFields, nextSerial: () => number): No
 /** The first of `zones` wins. While an immutable argument is unknown, so is the status. */
 export function grantedStatus(inputs: Props, nextSerial: () => number): RequestStatus | undefined {
     const { args } = whatIsKnown(inputs);
-    const [plan] = args ? plansFor(args, defaultsOf(claimOf(inputs.__claim))) : [];
+    const [plan] = args ? plansFor(args, defaultsOf(openClaim(inputs.__claim))) : [];
     if (!plan) return undefined;
     const { name, body } = plan;
     const nodes = specsOf(body).flatMap((spec) =>

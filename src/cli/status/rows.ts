@@ -1,6 +1,6 @@
 /** A row for each request of each of the stack's TPUs. */
 import { describeTpu, type Description, type Google } from "../../provider/request/report/describe";
-import { claimOf, displayName, find, tpusIn } from "../../stack/graph";
+import { claimUrnOf, displayName, find, tpusIn } from "../../stack/graph";
 import type { State } from "../../stack/state";
 
 export interface Row extends Description {
@@ -18,7 +18,7 @@ const blank = (state: string, note: string): Description => ({
 
 async function rowsOfTpu(google: Google, { resources, pending }: State, urn: string): Promise<Row[]> {
     const own = resources.filter((resource) => resource.urn === urn && !resource.pendingReplacement);
-    const claim = find(resources, claimOf(urn));
+    const claim = find(resources, claimUrnOf(urn));
     const found = await describeTpu(google, {
         resources: own.map(({ outputs = {} }) => outputs),
         claim: claim && { ...claim.outputs, id: claim.id },

@@ -16,7 +16,7 @@ import { saveAbridged } from "../request/state/abridged";
 import { newClaimId, secretNameFaults, withDefaultsKept } from "../request/claim/names";
 import { parentProviderFaults } from "../../schema/parentProvider";
 import { asSecret, withSecretsWrapped } from "../../schema/secrets";
-import { claimOf, openInputs, openState, saveState, stamp } from "../request/state/state";
+import { openClaim, openInputs, openState, saveState, stamp } from "../request/state/state";
 import { commandProvider } from "./dynamicCommand";
 import { checkFailures, notingChecks, stepRunner, withPartialState, type Provider } from "./step";
 import { underKeep } from "./underKeep";
@@ -74,7 +74,7 @@ export function createProviders(host: CommandHost): Record<"queuedResource" | "c
         olds?: Props,
     ): Promise<{ id: string; outs: Props }> => ({
         id,
-        outs: { ...news, ...(await recordClaim(context, claimOf({ ...olds, id }), news)), ...stamp(config) },
+        outs: { ...news, ...(await recordClaim(context, openClaim({ ...olds, id }), news)), ...stamp(config) },
     });
 
     const claim: Provider = {
@@ -93,7 +93,7 @@ export function createProviders(host: CommandHost): Record<"queuedResource" | "c
         create: (news) => step([news], undefined, (context) => record(context, newClaimId(news.name as string), news)),
         update: (id, olds, news) => step([news], olds, (context) => record(context, id, news, olds)),
         read: (id, props = {}) => step([], props, () => ({ id, props })),
-        delete: (id, olds) => step([], olds, (context) => deleteClaim(context, claimOf({ ...olds, id }))),
+        delete: (id, olds) => step([], olds, (context) => deleteClaim(context, openClaim({ ...olds, id }))),
     };
 
     const command = commandProvider(step, host, declared);

@@ -126,7 +126,7 @@ export class RequestWatch {
     constructor(private readonly world: World) {}
 
     /** The stored state, and all that has been learnt since. */
-    stateOf(tpu: StoredTpu): State {
+    learntState(tpu: StoredTpu): State {
         return withRejoiningZones(this.memoryFor(tpu).learnt, this.world.pollScale);
     }
 
@@ -158,7 +158,7 @@ export class RequestWatch {
         }
 
         const before = isFresh || Date.now() >= memory.rereadMs ? undefined : memory.last;
-        const looked = await look(this.briefContext(tpu), this.stateOf(tpu), before);
+        const looked = await look(this.briefContext(tpu), this.learntState(tpu), before);
         const { phase, text, failure } = phaseOf(looked);
         // A poll does not read a node whole, and a list may be old, so a change is read again.
         const isChanged = before && (phase !== phaseOf(before).phase || looked.leader.nodes !== before.leader.nodes);

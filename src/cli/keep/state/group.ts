@@ -1,7 +1,7 @@
 /** What the stack's state says of a TPU, its Commands and its other dependents. */
 import { openCommand, type CommandState } from "../../../provider/command/state";
 import type { Props } from "../../../schema/props";
-import { claimOf, dependentsOf, find, isClaim, isCommand, isTpu, type Resource } from "../../../stack/graph";
+import { claimUrnOf, dependentsOf, find, isClaim, isCommand, isTpu, type Resource } from "../../../stack/graph";
 import type { Snapshot } from "../world";
 
 export interface StoredCommand {
@@ -42,7 +42,7 @@ function readGroup(snapshot: Snapshot, urn: string): Group {
             state: openCommand(resource.outputs ?? {}, resource.inputs),
         }));
     const tpu = found?.outputs && !found.pendingReplacement ? { ...found, outputs: found.outputs } : undefined;
-    return { urn, tpu, claim: find(resources, claimOf(urn)), commands, dependents, snapshot };
+    return { urn, tpu, claim: find(resources, claimUrnOf(urn)), commands, dependents, snapshot };
 }
 
 const knownGroups = new WeakMap<Snapshot, Map<string, Group>>();

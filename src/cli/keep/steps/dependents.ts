@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { within } from "../../../client/limits";
 import type { Props } from "../../../schema/props";
-import { claimOf, find, isTpu, namesIn, targetsFor, type Resource } from "../../../stack/graph";
+import { claimUrnOf, find, isTpu, namesIn, targetsFor, type Resource } from "../../../stack/graph";
 import { dependsOn, groupOf, type Group } from "../state/group";
 import { notesIn } from "../state/notes";
 import type { EngineRun, EngineStep, World } from "../world";
@@ -47,7 +47,7 @@ export async function previewMissing(world: World, { urn, snapshot }: Group, bra
     const targets = targetsFor(snapshot.resources, [urn]).filter((it) => find(snapshot.resources, it));
     const steps = await preview(world, { targets, withDependents: true, ...brakes });
     return steps.filter(
-        (step) => step.op === "create" && !isProvider(step) && !isTpu(step) && step.urn !== claimOf(urn),
+        (step) => step.op === "create" && !isProvider(step) && !isTpu(step) && step.urn !== claimUrnOf(urn),
     );
 }
 

@@ -1,7 +1,7 @@
 /** The step that gives a TPU back. */
 import { Failure } from "../../../client/failure";
 import { within } from "../../../client/limits";
-import { claimOf, find, namesIn, tpusIn } from "../../../stack/graph";
+import { claimUrnOf, find, namesIn, tpusIn } from "../../../stack/graph";
 import { groupOf, jobsOf, type Group } from "../state/group";
 import type { EngineRun } from "../world";
 import { PROTECTED, RETAINED } from "./request";
@@ -51,7 +51,7 @@ export function destroyTpu(
                 const { resources } = stack.snapshot;
                 const tpus = [...new Set(groups.flatMap((it) => [it.urn, ...tpusHitBy(it)]))];
                 world.note(`Destroying ${namesIn(tpus)}, with dependents.`);
-                const targets = tpus.flatMap((it) => [claimOf(it), it]).filter((it) => find(resources, it));
+                const targets = tpus.flatMap((it) => [claimUrnOf(it), it]).filter((it) => find(resources, it));
                 return {
                     command: "destroy",
                     targets,

@@ -50,7 +50,7 @@ export function releaseTpu(tools: Tools, isWanted: (group: Group) => Promise<boo
         if (!tpu || !(await isWanted(group))) return undefined;
         if (tpu.protect) throw new Failure("invalid", PROTECTED);
         const context = lockedContext(tools, tpu.outputs, lockLost);
-        const state = tools.requestWatch.stateOf(tpu);
+        const state = tools.requestWatch.learntState(tpu);
         // A refresh may have recorded what somebody changed by hand, such as an external address.
         const inputs = openInputs(withoutDrift(state.inputs.props, tpu.inputs));
         return writesAfter(tools, group, await release(context, { ...state, inputs, progress: undefined }), context);
@@ -63,7 +63,7 @@ export function advanceTpu(tools: Tools, mayGoOn: (group: Group) => boolean): Pr
         const { tpu } = group;
         if (!tpu || !mayGoOn(group)) return undefined;
         const context = lockedContext(tools, tpu.outputs, lockLost);
-        const state = tools.requestWatch.stateOf(tpu);
+        const state = tools.requestWatch.learntState(tpu);
         const endMs = Date.now() + LINGER_MS * context.config.pollScale;
         // A request that was refused for quota is tried afresh.
         let last = await step(context, state.history.quota ? { ...state, progress: undefined } : state);

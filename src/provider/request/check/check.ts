@@ -24,7 +24,7 @@ import { leaderOf } from "../survey/finding";
 import { survey } from "../survey/survey";
 import { isDead, type Observation } from "../survey/readiness";
 import { hasWindowClosed } from "../plan/queueTimes";
-import { claimOf, newHistory, type State } from "../state/state";
+import { openClaim, newHistory, type State } from "../state/state";
 import { replaceRefusal, unlisted } from "./preflight";
 
 function inputFaults(context: Context, args: Props, claim: ClaimFacts): string[] {
@@ -73,7 +73,7 @@ async function findAdoption(
 
 /** For a create, or the second check of a replace, which comes before its delete. It says the step's line. */
 async function newRequestFaults(context: Context, news: Props, { args, partial }: Known): Promise<string[]> {
-    const claim = claimOf(news.__claim);
+    const claim = openClaim(news.__claim);
     const plans = args ? plansFor(args, defaultsOf(claim)) : [];
     const isPlaced = plans.every(({ name }) => projectOf(name) && zoneOf(name));
     const [plan] = plans;
@@ -120,7 +120,7 @@ async function warnOfUnlisted(context: Context, args: Args, plans: Plan[]): Prom
 
 /** `olds` are the earlier inputs. There are none for a create, nor for the second check of a replace. */
 export async function check(context: Context, olds: Props, news: Props): Promise<string[]> {
-    const claim = claimOf(news.__claim);
+    const claim = openClaim(news.__claim);
     const faults = inputFaults(context, argumentsOf(news), claim);
     if (faults.length > 0) return faults;
     const known = whatIsKnown(news);

@@ -12,7 +12,7 @@ import { joined, unreadable } from "../messages";
 import { storedFacts } from "../plan/settings";
 import { claimState } from "../state/begin";
 import { defaultsInUse, placesOf } from "./names";
-import { claimOf, programOf } from "../state/state";
+import { openClaim, programOf } from "../state/state";
 
 /** For each name: whether it is free. Or why the location cannot be read. */
 function probe(context: Context, location: string, ids: string[]): Promise<[string, boolean][] | Failure> {
@@ -25,7 +25,7 @@ function probe(context: Context, location: string, ids: string[]): Promise<[stri
 export async function diffClaim(context: Context, id: string, olds: Props, news: Props): Promise<boolean> {
     if (!isKnown(news) || defaultsInUse(news).some(({ key }) => olds[key] !== news[key])) return true;
     if (!isDeepStrictEqual(storedFacts(programOf(olds)), storedFacts(context.program))) return true;
-    const { locations, unlistable, names } = claimOf(olds);
+    const { locations, unlistable, names } = openClaim(olds);
     const wanted = placesOf(news, id);
     const changes = wanted.locations.map(async (location) =>
         locations.includes(location)

@@ -11,7 +11,7 @@ import type { Props } from "../../../schema/props";
 import { namesUnder } from "../claim/names";
 import { couldNot, explained, subject, waitsForQuota } from "../messages";
 import { claimState, planNamed, plansOf, waiting, type Waiting } from "../state/begin";
-import { checkStamp, claimOf, openState, programOf } from "../state/state";
+import { checkStamp, openClaim, openState, programOf } from "../state/state";
 import { WAITING_FOR_QUOTA } from "../state/status";
 import { findingFor, type Finding } from "../survey/finding";
 import type { Owner } from "../survey/ownership";
@@ -74,7 +74,7 @@ function heldPlaces(source: Props): Source {
 }
 
 function claimedPlaces(source: Props, held: Source[]): Source {
-    const claim = claimOf(source);
+    const claim = openClaim(source);
     const names = claim.locations
         .flatMap((location) => namesUnder(claim, location))
         .filter((name) => !held.some(({ state }) => state.records.some((record) => record.name === name)));

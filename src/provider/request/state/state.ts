@@ -137,7 +137,7 @@ const RESOLVED_KEYS = ["project", "zone", "queuedResourceId"];
 export const programOf = (props: Props): ProgramFacts => ({ urn: "", ...(props.__program as object) });
 
 /** From a claim's own outputs, or from the copy in its resource's inputs. */
-export const claimOf = (facts: unknown): ClaimFacts => ({
+export const openClaim = (facts: unknown): ClaimFacts => ({
     ...{ id: "", project: "", zone: "", locations: [], unlistable: {}, names: {} },
     ...(facts as object),
 });
@@ -146,7 +146,7 @@ export const openInputs = (props: Props): Inputs => ({
     props,
     ...readArgs(props),
     program: programOf(props),
-    claim: claimOf(props.__claim),
+    claim: openClaim(props.__claim),
 });
 
 /** What every state of ours says of where it comes from. */
