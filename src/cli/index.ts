@@ -1,7 +1,8 @@
 #!/usr/bin/env node
+import { exitAfter } from "./exit";
 import { program } from "./program";
 
 program.parseAsync().catch((error: Error) => {
-    // A connection whose handshake hangs would keep the process alive.
-    process.stderr.write(`error: ${error.message}\n`, () => process.exit(1));
+    console.error(`error: ${error.message}`);
+    exitAfter(process.stderr, 1);
 });

@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { exitAfter } from "../exit";
 import type { KeepOptions } from "./options";
 
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
@@ -23,7 +24,5 @@ export const keepCommand = new Command("keep")
     .option("--on-event <command>", "Run this shell command for each event, with that JSON as its input.")
     .action(async (options: KeepOptions) => {
         const { runKeep } = await import("./run.js");
-        const code = await runKeep(options);
-        // A read may still be waiting for Google, which would hold the process.
-        process.stdout.write("", () => process.exit(code));
+        exitAfter(process.stdout, await runKeep(options));
     });

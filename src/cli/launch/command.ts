@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { exitAfter } from "../exit";
 import { keepCommand } from "../keep/command";
 import type { LaunchOptions } from "./run";
 
@@ -11,9 +12,7 @@ export const launchCommand = new Command("launch")
     .option("--emulator", "Run on this machine, with local workers and a stack named emulator.")
     .action(async (options: LaunchOptions) => {
         const { runLaunch } = await import("./run.js");
-        const code = await runLaunch(options);
-        // A read may still be waiting for Google, which would hold the process.
-        process.stdout.write("", () => process.exit(code));
+        exitAfter(process.stdout, await runLaunch(options));
     });
 
 for (const option of keepCommand.options) if (!IMPLIED.includes(option.long ?? "")) launchCommand.addOption(option);
