@@ -189,33 +189,43 @@ test("a backend that is out of reach at the start is waited for, and a crash has
     expect(run.output).toContain("[gave-up] `keep` itself has failed, and TPUs may still be billed.");
 });
 
-test("a heal leaves out what a refresh has recorded of changes by hand, and the applied secret stays one", async () => {
-    const { project, emulator, program, keep } = await openForKeep();
-    const node = `{ ...${JSON.stringify(NODE)}, metadata: { token: pulumi.secret("hunter2-hunter2") } }`;
-    await program(
-        `new tpu.QueuedResource("train", { queuedResourceId: "train", zone: "us-east5-b", node: ${node} });`,
-    ).ok(UP);
-    const byHand = [
-        ["networkConfig.enableExternalIps", { networkConfig: { enableExternalIps: true } }],
-        ["metadata", { metadata: { token: "by hand" } }],
-    ];
-    for (const [updateMask, body] of byHand) {
-        await emulator.request({
-            method: "PATCH",
-            path: `/v2/${emulator.nodes()[0].name}`,
-            query: { updateMask },
-            body,
-        });
-        await project.ok(REFRESH);
-    }
-    expect(project.tpus()).toMatchObject([{ __applied: { ciphertext: expect.any(String) } }]);
+test.each([
+    { what: "a heal", lose: (emulator) => emulator.vanish("train") },
+    { what: "the repair of a slice", lose: (emulator) => emulator.preempt("train", { slice: 0 }) },
+])(
+    "$what leaves out what a refresh has recorded of changes by hand, and the applied secret stays one",
+    async ({ lose }) => {
+        const { project, emulator, program, keep } = await openForKeep();
+        const node = `{ ...${JSON.stringify(NODE)}, metadata: { token: pulumi.secret("hunter2-hunter2") } }`;
+        const where = 'queuedResourceId: "train", zone: "us-east5-b", spot: true, multiNodeParams: { nodeCount: 2 }';
+        await program(`new tpu.QueuedResource("train", { ${where}, node: ${node} });`).ok(UP);
+        const byHand = [
+            ["networkConfig.enableExternalIps", { networkConfig: { enableExternalIps: true } }],
+            ["metadata", { metadata: { token: "by hand" } }],
+        ];
+        for (const [updateMask, body] of byHand) {
+            await emulator.request({
+                method: "PATCH",
+                path: `/v2/${emulator.nodes()[0].name}`,
+                query: { updateMask },
+                body,
+            });
+            await project.ok(REFRESH);
+        }
+        expect(project.tpus()).toMatchObject([{ __applied: { ciphertext: expect.any(String) } }]);
 
-    const run = keep();
-    await logged(run, ACTIVE);
-    emulator.vanish("train");
-    await logged(run, "[recovered]");
-    const [healed] = emulator.nodes();
-    expect(healed).toMatchObject({ metadata: { token: "hunter2-hunter2" } });
-    expect(healed.networkConfig.enableExternalIps).toBeFalsy();
-    expect(project.stateText()).not.toContain("hunter2");
-});
+        const run = keep();
+        await logged(run, ACTIVE);
+        const [lost] = emulator.nodes();
+        lose(emulator);
+        const storedNodes = () => project.tpus()[0]?.nodes ?? [];
+        await until(() => storedNodes().length === 2 && storedNodes().every(({ id }) => id !== lost.id), run);
+        expect(
+            emulator.nodes().map(({ metadata, networkConfig }) => [metadata.token, !!networkConfig.enableExternalIps]),
+        ).toEqual([
+            ["hunter2-hunter2", false],
+            ["hunter2-hunter2", false],
+        ]);
+        expect(project.stateText()).not.toContain("hunter2");
+    },
+);

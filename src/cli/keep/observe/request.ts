@@ -14,6 +14,7 @@ import {
     waitsForQuota,
 } from "../../../provider/request/messages";
 import { hasNews } from "../../../provider/request/next/change";
+import { withoutDrift } from "../../../provider/request/plan/drift";
 import { hasWindowClosed } from "../../../provider/request/plan/queueTimes";
 import { withInputs } from "../../../provider/request/state/begin";
 import { openInputs, openState, type State } from "../../../provider/request/state/state";
@@ -103,10 +104,13 @@ function phaseOf({
     return { phase: isIn(leader, "unusable") ? "unhealthy" : "queued", text: situation(leader) };
 }
 
-/** The state of a failed step may lack the arguments that change in place, which the resource's inputs have. */
+/** With the arguments as they were last applied. */
 function storedState({ outputs, inputs = {} }: StoredTpu): State {
-    const state = openState(outputs);
-    return state.history.abridged ? withInputs(state, openInputs(inputs), Date.now()) : state;
+    const opened = openState(outputs);
+    // The state of a failed step may lack the arguments that change in place, which the resource's inputs have.
+    const state = opened.history.abridged ? withInputs(opened, openInputs(inputs), Date.now()) : opened;
+    // A refresh may have recorded what somebody changed by hand, such as an external address.
+    return { ...state, inputs: openInputs(withoutDrift(state.inputs.props, inputs)) };
 }
 
 function withRejoiningZones(state: State, pollScale: number): State {

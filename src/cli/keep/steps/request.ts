@@ -2,8 +2,6 @@
 import { Failure } from "../../../client/failure";
 import { pause } from "../../../client/limits";
 import type { Context } from "../../../provider/context";
-import { withoutDrift } from "../../../provider/request/plan/drift";
-import { openInputs } from "../../../provider/request/state/state";
 import { release, step, type Step } from "../../../provider/request/step/step";
 import { isIn } from "../../../provider/request/survey/readiness";
 import type { Props } from "../../../schema/props";
@@ -51,9 +49,7 @@ export function releaseTpu(tools: Tools, isWanted: (group: Group) => Promise<boo
         if (tpu.protect) throw new Failure("invalid", PROTECTED);
         const context = lockedContext(tools, tpu.outputs, lockLost);
         const state = tools.requestWatch.learntState(tpu);
-        // A refresh may have recorded what somebody changed by hand, such as an external address.
-        const inputs = openInputs(withoutDrift(state.inputs.props, tpu.inputs));
-        return writesAfter(tools, group, await release(context, { ...state, inputs, progress: undefined }), context);
+        return writesAfter(tools, group, await release(context, { ...state, progress: undefined }), context);
     });
 }
 
