@@ -38,8 +38,6 @@ export const isTpu = ({ type }: { type: string }): boolean => kindOf(type) === "
 export const isClaim = ({ type }: { type: string }): boolean => kindOf(type) === "claim";
 export const isCommand = ({ type }: { type: string }): boolean => kindOf(type) === "command";
 
-export const namesIn = (urns: string[]): string => urns.map(nameIn).join(", ");
-
 /** The URN of anything but a TPU is given back as it is. */
 export const claimUrnOf = (urn: string): string => (isTpu({ type: typeIn(urn) }) ? siblingOf(urn, "claim") : urn);
 
@@ -49,9 +47,10 @@ export function tpusIn(resources: Resource[]): string[] {
     return [...new Set(pairs.map(({ urn }) => siblingOf(urn, "queuedResource")))];
 }
 
-/** What the command line calls a TPU or a Command. */
+/** What the command line calls a resource. */
 export function displayName(resources: Resource[], urn: string): string {
-    const peers = isTpu({ type: typeIn(urn) }) ? tpusIn(resources) : resources.filter(isCommand).map((it) => it.urn);
+    const type = typeIn(urn);
+    const peers = isTpu({ type }) ? tpusIn(resources) : resources.filter((it) => it.type === type).map((it) => it.urn);
     return nameAmong(resources, peers, urn);
 }
 
@@ -78,6 +77,25 @@ export function tpuNamed(resources: Resource[], name?: string): string {
     const several =
         name === undefined ? "The stack has several TPUs" : `Several TPUs are named ${JSON.stringify(name)}`;
     throw new Error(`${several}. Name one of them: ${displayNames(resources, matches)}.`);
+}
+
+export const commandsIn = (resources: Resource[]): Resource[] => resources.filter((it) => isCommand(it) && !it.delete);
+
+/** With no name, the only detached Command, or else the only Command. */
+export function commandNamed(resources: Resource[], name?: string): Resource {
+    const commands = commandsIn(resources);
+    if (commands.length === 0) throw new Error("The stack has no Command. Run `pulumi up`, or choose another --stack.");
+    const urns = commands.map(({ urn }) => urn);
+    const detached = commands.filter(({ outputs }) => outputs?.detach);
+    const matches = name === undefined ? urns : namedBy(resources, urns, name);
+    const named = commands.filter(({ urn }) => matches.includes(urn));
+    const [found, ...others] = name === undefined && detached.length > 0 ? detached : named;
+    if (!found)
+        throw new Error(
+            `The stack has no Command named "${name}". Its Commands are: ${displayNames(resources, urns)}.`,
+        );
+    if (others.length === 0) return found;
+    throw new Error(`The stack has several such Commands. Name one of them: ${displayNames(resources, matches)}`);
 }
 
 export const find = (resources: Resource[], urn: string): Resource | undefined =>

@@ -54,6 +54,33 @@ test("a TPU whose set-up fails is given back", async () => {
     expect([local.emulator.submissions().length, local.emulator.queuedResources()]).toEqual([1, []]);
 });
 
+test("TPUs and jobs of one name are told apart by their parents, in events, outcomes, history and logs", async () => {
+    const { project, cli } = await open();
+    const program = `
+        import * as pulumi from "@pulumi/pulumi";
+        import * as tpu from "pulumi-tpu";
+        for (const [name, code] of [["trainer", 0], ["server", 3]]) {
+            const parent = new pulumi.ComponentResource("app:index:" + name, String(name));
+            const args = { zone: "us-east5-b", node: { acceleratorType: "v6e-8" } };
+            const machine = new tpu.QueuedResource("tpu", args, { parent });
+            new tpu.Command("job", { tpu: machine, run: \`echo I am \${name}; exit \${code}\`, detach: true }, { parent });
+        }`;
+    writeFileSync(join(project.dir, "index.ts"), program);
+
+    const { code, output } = await cli("launch", "--yes");
+
+    expect({ code, output }).toEqual({ code: 1, output: expect.stringContaining("[done] trainer/tpu: ") });
+    for (const line of ["[failed] server/tpu: ", '"trainer/job": succeeded', '"server/job": failed'])
+        expect(output).toContain(line);
+    const rows = JSON.parse((await cli("history", "--json")).stdout);
+    expect(rows.map(({ command, outcome }) => `${command} ${outcome}`).sort()).toEqual([
+        "server/job failed",
+        "trainer/job succeeded",
+    ]);
+    expect((await cli("logs", "server/job")).stdout).toBe("I am server\n");
+    expect((await cli("logs", "job")).output).toMatch(/Name one of them: \w+\/job, \w+\/job/);
+});
+
 test("bad flags are refused before anything is bought", async () => {
     const { cli } = await open();
 

@@ -52,18 +52,62 @@ test("a dependent of two TPUs is left until both are there", async () => {
     expect([ranAfter(stack, 2), stack.isCurrent("both")]).toEqual([["one", "both"], true]);
 });
 
-test.each(["signal", "kill"])("after a %s between two dependents, the next `keep` runs the second", async (how) => {
-    const { stack, keep, emulator } = await kept({ a: tpu(), one: other("a"), two: other("one") });
+describe.each(["signal", "kill"])("after a %s between two dependents, the next `keep`", (how) => {
+    async function interrupted(two) {
+        const { stack, keep, emulator } = await kept({ a: tpu(), one: other("a"), two });
+        stack.program.two.failures = how === "kill" ? 1 : 0;
+        emulator.preempt("a");
+        await eventually(() => runsOf(stack, "up") === 1);
+        await pass(4 * SECOND);
+        await drive(Promise.resolve(keep[how]()));
+        await pass(MINUTE);
+        expect([stack.isCurrent("one"), stack.isCurrent("two")]).toEqual([true, false]);
+        return stack;
+    }
+
+    test("runs the second", async () => {
+        const stack = await interrupted(other("a", { after: "one" }));
+        stack.keep();
+        await eventually(() => stack.isCurrent("two"), 5 * MINUTE);
+        expect(stack.runs).toHaveLength(4);
+    });
+
+    test("leaves the second out if it takes an input from the first, as that may have been edited since", async () => {
+        const stack = await interrupted(other("one"));
+        stack.program.two.suffix = "draft";
+        stack.keep();
+        await pass(5 * MINUTE);
+        expect([ranAfter(stack, 2), messagesOf(stack, "gave-up")]).toEqual([
+            ["one"],
+            [expect.stringContaining("two may have been edited: trigger comes from one, which has changed since.")],
+        ]);
+    });
+});
+
+test("the second of a chain is tried again after a failure", async () => {
+    const { stack, emulator } = await kept({ a: tpu(), one: other("a"), two: other("one") });
+    stack.program.two.failures = 2;
     emulator.preempt("a");
-    await eventually(() => runsOf(stack, "up") === 1);
-    await pass(4 * SECOND);
-    stack.program.two.failures = how === "kill" ? 1 : 0;
-    await drive(Promise.resolve(keep[how]()));
-    await pass(MINUTE);
-    expect([stack.isCurrent("one"), stack.isCurrent("two")]).toEqual([true, false]);
-    stack.keep();
-    await eventually(() => stack.isCurrent("two"), 5 * MINUTE);
-    expect(stack.runs).toHaveLength(4);
+    await said(stack, "a", "recovered");
+    expect([ranAfter(stack, 2), stack.isCurrent("two")]).toEqual([["one", "two"], true]);
+});
+
+test("the second of a chain is renewed though the TPU is lost again after the first", async () => {
+    const { stack, emulator } = await kept({ a: tpu(), one: other("a"), two: other("one") });
+    stack.program.two.failures = 1;
+    emulator.preempt("a");
+    await said(stack, "a", "retrying");
+    emulator.preempt("a");
+    await said(stack, "a", "recovered");
+    expect([ranAfter(stack, 2), stack.isCurrent("two")]).toEqual([["one", "one", "two"], true]);
+});
+
+test("the second of a chain is renewed after a set-up that comes between the two", async () => {
+    const program = { a: tpu(), one: other("a"), mount: setUp("mount", "a"), two: other(["one", "mount"]) };
+    const { stack, emulator } = await kept({ ...program, mount: { ...program.mount, after: "one" } });
+    emulator.preempt("a");
+    await said(stack, "a", "recovered");
+    expect([ranAfter(stack, 2), stack.isCurrent("two"), runsOf(stack, "up")]).toEqual([["one", "two"], true, 2]);
 });
 
 test("the dependents that a first `up` never reached are created, each for its own TPU", async () => {
@@ -124,6 +168,31 @@ describe("an edit that nobody has applied", () => {
             true,
         ]);
         expect([workers.startsOf("draft"), await drive(keep.signal())]).toEqual([[], 1]);
+    });
+
+    test.each([
+        { when: "its source is as it was applied", prepare: async () => {} },
+        { when: "its source is edited too", prepare: async (stack) => (stack.program.one.script = "draft") },
+        {
+            when: "an `up` has changed only its source",
+            prepare: (stack) => ((stack.program.one.script = "applied"), pulumi(stack, "up")),
+        },
+    ])("of an input from another dependent is left out when $when", async ({ prepare }) => {
+        const { stack, emulator } = await kept({ a: tpu(), one: other("a"), two: other("one") });
+        await prepare(stack);
+        stack.program.two.suffix = "draft";
+        emulator.preempt("a");
+        await pass(10 * MINUTE);
+        expect(stack.runs.filter(({ name }) => name === "two")).toHaveLength(1);
+        expect(messagesOf(stack, "gave-up")).toContainEqual(expect.stringMatching(/^two .* edited: trigger/));
+    });
+
+    test("of a source leaves out nothing that takes an input from it", async () => {
+        const { stack, emulator } = await kept({ a: tpu(), one: other("a"), two: other(["a", "one"]) });
+        stack.program.one.script = "draft";
+        emulator.preempt("a");
+        await pass(10 * MINUTE);
+        expect([ranAfter(stack, 2), messagesOf(stack, "gave-up").length]).toEqual([["two"], 1]);
     });
 
     test("that breaks the program delays only what needs the program", async () => {

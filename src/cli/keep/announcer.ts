@@ -4,7 +4,6 @@ import prettyMs from "pretty-ms";
 import { recordIn } from "../../job/answer";
 import { attemptName, latestAttempt } from "../../job/attempts";
 import { detailLines, nameWorkers, sentenceOf, stateText } from "../../job/words";
-import { nameIn } from "../../schema/urns";
 import { answersOf, type CommandStanding } from "./observe/needs";
 import type { RequestStanding } from "./observe/request";
 import { retryClassOf, type Setback } from "./retries";
@@ -40,7 +39,7 @@ export class Announcer {
         this.hasFailed ||= event === "gave-up";
         // What is left of a heal after that is no recovery.
         if (event === "gave-up") this.trouble = "none";
-        this.world.emit(event, message, nameIn(this.urn));
+        this.world.emit(event, message, this.world.nameOf(this.urn));
     };
 
     /** Says nothing if `key` is what was last said on the topic. */
@@ -71,7 +70,7 @@ export class Announcer {
         if (judgement?.verdict !== "unknown") this.silentSinceMs.delete(urn);
         if (!judgement) return;
         const { verdict, workers } = judgement;
-        const name = nameIn(urn);
+        const name = this.world.nameOf(urn);
         const attempt = attemptName(
             latestAttempt(answersOf(command), runIdOf(command)) ?? { runId: runIdOf(command), number: 0 },
         );

@@ -8,7 +8,6 @@ import { saveOutput } from "../../job/saved/save";
 import { fetchOf, FILES_LIMIT_MS, jobOf } from "../../provider/command/evidence";
 import { finalVerdictOf } from "../../provider/command/state";
 import type { Observation } from "../../provider/request/survey/readiness";
-import { nameIn } from "../../schema/urns";
 import type { SshTargets } from "../../ssh/session";
 import type { Announcer } from "./announcer";
 import { workersOf } from "./observe/commands";
@@ -76,7 +75,8 @@ export class Evidence {
     }
 
     private jobOf({ state, urn }: StoredCommand, seen?: Observation): Job {
-        return jobOf(state, { urn, folder: this.world.projectFolder, pollScale: this.world.pollScale }, seen);
+        const { projectFolder, pollScale, nameOf } = this.world;
+        return jobOf(state, { urn, shownName: nameOf(urn), folder: projectFolder, pollScale }, seen);
     }
 
     private sayFault(fault: string): void {
@@ -119,20 +119,23 @@ export class Evidence {
             return true;
         }
         this.failing.set(key, { sinceMs, againMs: nextMs });
-        const message = `The log and files of ${nameIn(command.urn)} are not all saved yet, and are tried for 30 minutes. ${fault}`;
+        const message = `The log and files of ${this.world.nameOf(command.urn)} are not all saved yet, and are tried for 30 minutes. ${fault}`;
         this.announcer.once(`files ${command.urn}`, key, "retrying", message);
         return false;
     }
 
     private giveUp(command: StoredCommand, fault: string): void {
         this.settled.add(keyOf(command));
-        this.announcer.emit("gave-up", `The log and files of ${nameIn(command.urn)} were not all saved. ${fault}`);
+        this.announcer.emit(
+            "gave-up",
+            `The log and files of ${this.world.nameOf(command.urn)} were not all saved. ${fault}`,
+        );
     }
 
     /** Gives why something is missing, if anything is. */
     private async save(command: StoredCommand, seen: Observation, workers: SshTargets): Promise<string | undefined> {
         const { world } = this;
-        const [job, name] = [this.jobOf(command, seen), nameIn(command.urn)];
+        const [job, name] = [this.jobOf(command, seen), this.world.nameOf(command.urn)];
         const fetch = fetchOf(command.state, world.projectFolder);
         let shownMs = Date.now();
         function onProgress(text: string): void {

@@ -1,5 +1,4 @@
 /** `--destroy` for one TPU: when it is due, and what is tried when Pulumi cannot do it. */
-import { namesIn } from "../../stack/graph";
 import type { Announcer } from "./announcer";
 import type { Settings } from "./settings";
 import type { Group } from "./state/group";
@@ -7,6 +6,7 @@ import { destroyRefusal, destroyTpu, tpusHitBy } from "./steps/destroy";
 import { releaseTpu } from "./steps/request";
 import type { Tools } from "./steps/tools";
 import { runsIn, type WorkEnd } from "./work";
+import { namesOf } from "./world";
 
 /** After this many failures, the dependents are left behind. */
 const TRIES_WITH_DEPENDENTS = 3;
@@ -37,7 +37,7 @@ export class GiveBack {
         this.work = { runs: runsIn(group), dueMs: (end.endedMs ?? Date.now()) + holdMs };
         if (this.settings.destroy && this.work.dueMs > Date.now())
             this.tools.world.note(
-                `${namesIn([group.urn])} is held until ${new Date(this.work.dueMs).toISOString()}, for a \`pulumi up\` that mends its work.`,
+                `${this.tools.world.nameOf(group.urn)} is held until ${new Date(this.work.dueMs).toISOString()}, for a \`pulumi up\` that mends its work.`,
             );
     }
 
@@ -59,7 +59,7 @@ export class GiveBack {
             "destroy",
             spared.join(),
             "retrying",
-            `The TPU is not destroyed yet, as that would end the work of ${namesIn(spared)}.`,
+            `The TPU is not destroyed yet, as that would end the work of ${namesOf(this.tools.world, spared)}.`,
         );
         return "blocked";
     }

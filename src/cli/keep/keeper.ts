@@ -2,14 +2,14 @@
 import { addAbortListener, setMaxListeners } from "node:events";
 import { pause } from "../../client/limits";
 import { typeIn } from "../../schema/urns";
-import { find, isCommand, isTpu, namesIn } from "../../stack/graph";
+import { find, isCommand, isTpu } from "../../stack/graph";
 import { TpuController, type Shared } from "./controller";
 import { QuotaTurns } from "./quota";
 import { keptTpus } from "./refusals";
 import type { Endings, Settings } from "./settings";
 import { SharedStack } from "./sharedStack";
 import { needingProgram } from "./state/sources";
-import type { Snapshot, World } from "./world";
+import { namesOf, type Snapshot, type World } from "./world";
 
 /** The state is read again this often, for what others have changed, and always before `keep` acts. */
 const READ_EVERY_MS = 120_000;
@@ -62,7 +62,7 @@ export class Keeper {
             grace = setTimeout(() => this.force.abort(), GRACE_MS * world.pollScale);
         });
 
-        world.emit("started", `Keeping ${namesIn(this.tpus)}.`);
+        world.emit("started", `Keeping ${namesOf(world, this.tpus)}.`);
         for (const urn of this.tpus) this.start(urn, this.failedUp);
         await this.readNowAndThen();
         await Promise.all(this.loops);
@@ -83,7 +83,7 @@ export class Keeper {
         if (needed.length > 0)
             controller.announcer.emit(
                 "started",
-                `A heal needs the program for ${namesIn(needed)}, and leaves out any of them that has been edited.`,
+                `A heal needs the program for ${namesOf(this.shared.world, needed)}, and leaves out any of them that has been edited.`,
             );
         const loop = controller.run(this.over.signal).then(
             (hasLeftState) => {
@@ -131,14 +131,15 @@ export class Keeper {
     private lastWords(all: TpuController[], hasFailed: boolean): string {
         const { finish, interrupt } = this.shared.endings;
         const ending = [finish, interrupt].find(({ aborted }) => aborted);
-        const namesOf = (...phases: unknown[]): string =>
-            namesIn(
+        const namesWith = (...phases: unknown[]): string =>
+            namesOf(
+                this.shared.world,
                 all.filter((it) => !it.giveBack.isReleased && phases.includes(it.request?.phase)).map(({ urn }) => urn),
             );
         const [billed, queued, unknown] = [
-            namesOf("ready", "unhealthy"),
-            namesOf("queued"),
-            namesOf("unread", undefined),
+            namesWith("ready", "unhealthy"),
+            namesWith("queued"),
+            namesWith("unread", undefined),
         ];
         const sentences = [
             `${ending ? String(ending.reason) : all.length === 0 ? "No TPU is left to keep" : "There is nothing more to do"}.`,

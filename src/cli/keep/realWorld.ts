@@ -1,12 +1,13 @@
 /** Connects `keep` to a real stack, and to Google. */
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import memoize from "lodash/memoize";
 import { readConfig } from "../../client/config";
 import { endpointFor } from "../../client/endpoint";
 import { transportTo } from "../../client/transport";
 import { contextsFor } from "../../provider/context";
-import { nameIn } from "../../schema/urns";
 import type { Stack } from "../../stack";
+import { displayName } from "../../stack/graph";
 import { findProjectFile } from "../../stack/project";
 import { withPrivateFolder } from "../../system/temporary";
 import { engineVersion, PulumiEngine } from "./engine/pulumi";
@@ -21,6 +22,8 @@ export async function realWorld(stack: Stack, log: Log, force: AbortSignal): Pro
     const engine = new PulumiEngine(stack.name, await engineVersion(), async () => (state = await stack.read()), force);
     let environment = await stack.environment();
     log.mask = (text) => environment.mask(state.mask(text));
+    // A resource keeps its name when another of the same name is destroyed.
+    const nameOf = memoize((urn: string) => displayName([...stack.state.resources, ...state.resources], urn));
 
     /** Google's library and gcloud read the process's own variables. It throws for a malformed one. */
     function openContexts(): ReturnType<typeof contextsFor> {
@@ -31,7 +34,7 @@ export async function realWorld(stack: Stack, log: Log, force: AbortSignal): Pro
             config,
             stop: force,
             connect: (identity) => transportTo(endpointFor(identity, config)),
-            log: (urn, level, text) => level === "warning" && log.note(`${nameIn(urn)}: ${text}`),
+            log: (urn, level, text) => level === "warning" && log.note(`${nameOf(urn)}: ${text}`),
             flush: () => Promise.resolve(),
             readStack: () => Promise.resolve({ resources: state.resources, pending_operations: state.pending }),
         });
@@ -49,6 +52,7 @@ export async function realWorld(stack: Stack, log: Log, force: AbortSignal): Pro
         renewLogin: () => (renewal ??= renew().finally(() => (renewal = undefined))),
         mask: (text) => log.mask(text),
         projectFolder: dirname(findProjectFile() ?? "."),
+        nameOf,
         emit: (event, message, tpu) => log.emit(event, message, tpu),
         note: (message) => log.note(message),
         pollScale: readConfig().pollScale,

@@ -1,13 +1,12 @@
 /** What `keep` refuses at its start, before anything has changed. */
 import { checkStamp } from "../../provider/request/state/state";
-import { nameIn } from "../../schema/urns";
-import { isCommand, namesIn, tpuNamed, tpusIn } from "../../stack/graph";
+import { isCommand, tpuNamed, tpusIn } from "../../stack/graph";
 import type { Settings } from "./settings";
 import { groupOf, jobsOf } from "./state/group";
 import { previewMissing } from "./steps/dependents";
 import { tpusHitBy } from "./steps/destroy";
 import { RETAINED } from "./steps/request";
-import type { Snapshot, World } from "./world";
+import { namesOf, type Snapshot, type World } from "./world";
 
 /** The TPUs to keep. It throws if the settings do not fit the stack. With `mayLack`, a job may be in the program alone. */
 export async function keptTpus(
@@ -26,11 +25,11 @@ export async function keptTpus(
     const others = groups.flatMap(tpusHitBy).filter((urn) => !tpus.includes(urn));
     if (settings.destroy && others.length > 0)
         throw new Error(
-            `--destroy would also destroy ${namesIn(others)}, or a job on it, as a dependent. Add that TPU with another --only.`,
+            `--destroy would also destroy ${namesOf(world, others)}, or a job on it, as a dependent. Add that TPU with another --only.`,
         );
     const retained = groups.find(({ tpu }) => tpu?.retainOnDelete);
     if (settings.destroy && retained)
-        throw new Error(`--destroy would leave ${nameIn(retained.urn)} billed. ${RETAINED}`);
+        throw new Error(`--destroy would leave ${world.nameOf(retained.urn)} billed. ${RETAINED}`);
 
     // A TPU whose create is unfinished has no Commands yet, and its loop asks for `pulumi up`.
     for (const group of settings.untilDone ? groups.filter((it) => it.tpu && jobsOf(it).length === 0) : []) {
@@ -40,7 +39,7 @@ export async function keptTpus(
         // A program that fails cannot be asked, and the TPU that its `up` has left must still be given back.
         if (!missing || missing.some((step) => isCommand(step) && step.new?.inputs?.detach)) continue;
         throw new Error(
-            `--until-done waits for a tpu.Command with \`detach: true\`, and ${nameIn(group.urn)} has none. ` +
+            `--until-done waits for a tpu.Command with \`detach: true\`, and ${world.nameOf(group.urn)} has none. ` +
                 "Add such a Command and run `pulumi up`, or name the other TPUs with --only.",
         );
     }

@@ -83,9 +83,13 @@ export interface World {
     mask: Mask;
     /** The folder that has `Pulumi.yaml`. */
     projectFolder: string;
+    /** What the command line calls a resource. */
+    nameOf: (urn: string) => string;
     /** Goes to the log and to the hook. */
     emit(event: EventName, message: string, tpu?: string): void;
     /** Goes to the log alone. */
     note(message: string): void;
     pollScale: number;
 }
+
+export const namesOf = ({ nameOf }: World, urns: string[]): string => urns.map((urn) => nameOf(urn)).join(", ");

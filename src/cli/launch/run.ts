@@ -1,9 +1,8 @@
 /** `launch`: `up`, then `keep` beside the job's output, and then how it has ended. */
 import { relative } from "node:path";
 import type { Emulator } from "../../emulator";
-import { nameIn } from "../../schema/urns";
 import { openStack, type Stack } from "../../stack";
-import { isCommand } from "../../stack/graph";
+import { commandsIn, displayName } from "../../stack/graph";
 import { onSignal } from "../keep/endings";
 import { readOptions, type KeepOptions } from "../keep/options";
 import { runKeep } from "../keep/run";
@@ -27,7 +26,9 @@ const shown = (path: string): string => (relative(".", path).startsWith("..") ? 
 
 async function detachedCommands(stack: Stack): Promise<string[]> {
     const { resources } = await stack.read({ decrypt: false });
-    return resources.filter((it) => isCommand(it) && it.inputs?.detach).map(({ urn }) => nameIn(urn));
+    return commandsIn(resources)
+        .filter(({ inputs }) => inputs?.detach)
+        .map(({ urn }) => displayName(resources, urn));
 }
 
 /** `keep` outwaits a backend that is out of reach. */
@@ -43,10 +44,8 @@ async function keepAndShow(stack: Stack, jobs: string[], options: LaunchOptions,
     const { signal } = over;
     const isShown = jobs.length === 1 && !options.json;
     if (jobs.length > 1) say("The stack has several jobs. To watch one: npx pulumi-tpu logs NAME --follow");
-    // `keep` tells better how an attempt has ended, and whether another follows.
-    const onNote = (text: string): void => void (text.endsWith("Waiting for the next attempt.") || say(text));
     const beside = Promise.allSettled([
-        ...(isShown ? [followOutput({ stack: stack.name, name: jobs[0], signal, onNote })] : []),
+        ...(isShown ? [followOutput({ stack: stack.name, name: jobs[0], signal, isBesideKeep: true })] : []),
         ...(own ? [preemptOnce(own, stack, signal, say)] : []),
     ]);
     const holdFailed = options.holdFailed ?? (process.stdin.isTTY && !own ? HOLD_AT_TERMINAL : undefined);

@@ -19,6 +19,8 @@ const PAUSE_MS = { first: 2000, longest: 30_000 };
 export interface FollowOptions extends ViewOptions {
     /** The Command's. Without it, the only detached Command, or else the only Command. */
     name?: string;
+    /** Leaves it to `keep` to say how an attempt has ended, and whether another follows. */
+    isBesideKeep?: boolean;
 }
 
 /** Whether no further attempt will come by itself. */
@@ -63,7 +65,7 @@ export class Follower {
         const judgement = judge({ ...job, answers, final, isTpuLost, isStackLocked: true });
         if (isLastAttempt(judgement, command)) return judgement;
         if (judgement.verdict === "unknown") this.noteOnce("A worker does not answer. Trying again.");
-        else if (judgement.verdict !== "running")
+        else if (judgement.verdict !== "running" && !this.options.isBesideKeep)
             this.noteOnce(`The attempt's outcome is "${judgement.verdict}". Waiting for the next attempt.`);
         return undefined;
     }

@@ -26,7 +26,7 @@ export interface LogsFlags extends ViewOptions {
 function savedCommandNamed(stack: string, name?: string): SavedAttempt[] {
     const all = savedCommands(stack);
     const detached = all.filter((attempts) => attempts.at(-1)?.isDetached);
-    const named = all.filter((attempts) => nameOf(attempts) === name?.trim());
+    const named = all.filter((attempts) => [nameOf(attempts), attempts.at(-1)?.name].includes(name?.trim()));
     const found = name !== undefined ? named : detached.length > 0 ? detached : all;
     const names = printableLine([...new Set(all.map(nameOf))].join(", "));
     if (new Set(found.map(nameOf)).size > 1)

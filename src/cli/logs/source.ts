@@ -3,6 +3,7 @@ import { attemptsOfStack, type Job, type SavedAttempt } from "../../job/saved/at
 import { dataFolderOf } from "../../job/saved/folder";
 import { jobOf } from "../../provider/command/evidence";
 import { projectFolder } from "../../provider/command/files";
+import type { Observation } from "../../provider/request/survey/readiness";
 import type { SshTargets } from "../../ssh/session";
 import { projectName } from "../../stack/project";
 import type { AccessFlags } from "../ssh/flags";
@@ -16,16 +17,20 @@ export const savedCommands = (stack: string): SavedAttempt[][] =>
     attemptsOfStack(dataFolder(), projectName(), stack.trim().split("/").at(-1) ?? "");
 
 /** A Command goes by the name that it had last. */
-export const nameOf = (attempts: SavedAttempt[]): string => attempts.at(-1)?.name ?? "";
+export function nameOf(attempts: SavedAttempt[]): string {
+    const { qualifier = "" } = attempts.findLast((attempt) => attempt.qualifier) ?? {};
+    return qualifier + (attempts.at(-1)?.name ?? "");
+}
 
-export const jobIn = ({ state, urn }: StackCommand): Job => jobOf(state, { urn, folder: process.cwd() });
+export const jobIn = ({ state, urn, name }: StackCommand, pollScale?: number, seen?: Observation): Job =>
+    jobOf(state, { urn, shownName: name, folder: process.cwd(), pollScale }, seen);
 
 /** The Command's last run, and its workers as they are now. There are none once the TPU is lost. */
 export async function liveRun(command: StackCommand, flags: AccessFlags): Promise<{ job: Job; workers: SshTargets }> {
     const { overrides, key } = await loginFor(flags);
     const { seen, workers } = await command.tpuNow(overrides);
     return {
-        job: jobOf(command.state, { urn: command.urn, folder: process.cwd(), pollScale: workers.pollScale }, seen),
+        job: jobIn(command, workers.pollScale, seen),
         workers: { ...workers, access: { ...workers.access, ...key }, retryMs: 0 },
     };
 }

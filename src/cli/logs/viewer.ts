@@ -19,8 +19,6 @@ export interface ViewOptions extends AccessFlags {
     /** Only so many of the lines that are there at first. */
     tail?: number;
     signal?: AbortSignal;
-    /** Gets what is not the job's output. By default it goes to standard error. */
-    onNote?: (text: string) => void;
 }
 
 class SaveFault extends Error {}
@@ -54,7 +52,7 @@ export class Viewer {
     }
 
     note(text: string): void {
-        (this.options.onNote ?? console.error)(printableLine(this.mask(text)));
+        console.error(printableLine(this.mask(text)));
     }
 
     /** The Command's saved attempts from the one that was printed last, or else only the latest. */

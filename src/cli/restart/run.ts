@@ -1,9 +1,8 @@
 /** `restart` stores a new run as `keep` does after a heal, and starts it. If it is cut short, `keep` or `up` finishes the start. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { nextRunId } from "../../provider/command/state";
-import { nameIn } from "../../schema/urns";
 import { openStack } from "../../stack";
-import { isCommand, tpusIn } from "../../stack/graph";
+import { commandNamed, displayName, tpusIn } from "../../stack/graph";
 import { Announcer } from "../keep/announcer";
 import { Log } from "../keep/log";
 import { answersOf, type CommandStanding } from "../keep/observe/needs";
@@ -16,7 +15,6 @@ import { commandWrite, isOnNodes } from "../keep/state/writes";
 import { failIfUnanswered, startCommand, storeCommands } from "../keep/steps/commands";
 import { toolsFor, type Tools } from "../keep/steps/tools";
 import { LockedError, type World } from "../keep/world";
-import { commandNamed } from "../ssh/stack";
 
 /** A `keep` holds the lock for seconds. */
 const LOCK_WAIT_MS = 60_000;
@@ -32,8 +30,8 @@ async function onceUnlocked<T>(work: () => Promise<T>): Promise<T> {
     }
 }
 
-const changedMeanwhile = (urn: string): Error =>
-    new Error(`Someone else has changed ${nameIn(urn)} meanwhile. See \`pulumi-tpu status\`.`);
+const changedMeanwhile = ({ world }: Tools, urn: string): Error =>
+    new Error(`Someone else has changed ${world.nameOf(urn)} meanwhile. See \`pulumi-tpu status\`.`);
 
 /** The job and its TPU as they are now. It throws unless the job can be started on that TPU. */
 async function liveJob(
@@ -41,7 +39,7 @@ async function liveJob(
     group: Group,
     urn: string,
 ): Promise<{ job: StoredCommand; request: RequestStanding }> {
-    const name = nameIn(urn);
+    const name = tools.world.nameOf(urn);
     const job = group.commands.find((it) => it.urn === urn);
     if (!job || !group.tpu) throw new Error(`${name} or its TPU is being replaced, or is gone. Run \`pulumi up\`.`);
     if (!job.state.detach)
@@ -66,7 +64,7 @@ async function storeNewRun(tools: Tools, urn: string): Promise<StoredCommand> {
         const __run = last && { ...last, id: nextRunId(job.state, last) };
         return new Map([[urn, commandWrite(job, { state: "interrupted", __run })]]);
     });
-    if (!ended) throw changedMeanwhile(urn);
+    if (!ended) throw changedMeanwhile(tools, urn);
     return ended;
 }
 
@@ -81,22 +79,18 @@ async function startNewRun(tools: Tools, urn: string, ended: StoredCommand): Pro
         await startCommand(tools, { group, seen: request.seen, signal: tools.force }, before, ended);
     const after = await ask();
     failIfUnanswered(job, answersOf(after), "started");
-    if (after.need === "start") throw changedMeanwhile(urn);
+    if (after.need === "start") throw changedMeanwhile(tools, urn);
     await storeCommands(tools, [after]);
 }
 
 export async function runRestart(name: string | undefined, stackName: string | undefined): Promise<void> {
     const opened = await openStack(stackName);
     const { resources } = opened.state;
-    const { urn } = commandNamed(
-        resources,
-        resources.filter((it) => isCommand(it) && !it.delete),
-        name,
-    );
+    const { urn } = commandNamed(resources, name);
     const tpu = tpusIn(resources).find((it) =>
         groupOf(opened.state, it).commands.some((command) => command.urn === urn),
     );
-    if (!tpu) throw new Error(`The TPU of ${nameIn(urn)} is not in this stack. Run \`pulumi up\`.`);
+    if (!tpu) throw new Error(`The TPU of ${displayName(resources, urn)} is not in this stack. Run \`pulumi up\`.`);
 
     const force = new AbortController().signal;
     const log = new Log({});
@@ -116,5 +110,5 @@ export async function runRestart(name: string | undefined, stackName: string | u
     } catch (error) {
         throw new Error(log.mask((error as Error).message), { cause: error });
     }
-    console.log(`${nameIn(urn)} has been started again. \`pulumi-tpu logs --follow\` shows its output.`);
+    console.log(`${world.nameOf(urn)} has been started again. \`pulumi-tpu logs --follow\` shows its output.`);
 }

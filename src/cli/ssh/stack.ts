@@ -10,8 +10,7 @@ import type { Props } from "../../schema/props";
 import type { Mask } from "../../schema/masking";
 import type { SshTargets } from "../../ssh/session";
 import { openStack } from "../../stack";
-import { displayName, displayNames, find, isCommand, namedBy, tpuNamed, tpusIn } from "../../stack/graph";
-import type { Resource } from "../../stack/graph";
+import { commandNamed, commandsIn, displayName, find, namedBy, tpuNamed, tpusIn } from "../../stack/graph";
 
 export type SshOverrides = NonNullable<CommandValues["ssh"]>;
 
@@ -38,22 +37,6 @@ export interface StackItems {
     mask: Mask;
 }
 
-/** With no name, the only detached Command, or else the only Command. */
-export function commandNamed(resources: Resource[], commands: Resource[], name?: string): Resource {
-    if (commands.length === 0) throw new Error("The stack has no Command. Run `pulumi up`, or choose another --stack.");
-    const urns = commands.map(({ urn }) => urn);
-    const detached = commands.filter(({ outputs }) => outputs?.detach);
-    const matches = name === undefined ? urns : namedBy(resources, urns, name);
-    const named = commands.filter(({ urn }) => matches.includes(urn));
-    const [found, ...others] = name === undefined && detached.length > 0 ? detached : named;
-    if (!found)
-        throw new Error(
-            `The stack has no Command named "${name}". Its Commands are: ${displayNames(resources, urns)}.`,
-        );
-    if (others.length === 0) return found;
-    throw new Error(`The stack has several such Commands. Name one of them: ${displayNames(resources, matches)}`);
-}
-
 export async function readStack(stackName: string | undefined): Promise<StackItems> {
     const stack = await openStack(stackName);
     // gcloud must see the stack's environments too.
@@ -61,7 +44,7 @@ export async function readStack(stackName: string | undefined): Promise<StackIte
     const config = readConfig();
     const { apiFor } = new Inspector(config);
     const { resources, mask } = stack.state;
-    const commands = resources.filter((resource) => isCommand(resource) && !resource.delete);
+    const commands = commandsIn(resources);
 
     /** Google is read as the resource with these outputs reads it. */
     async function liveTpu(
@@ -104,7 +87,7 @@ export async function readStack(stackName: string | undefined): Promise<StackIte
     }
 
     function commandItem(name?: string): StackCommand {
-        const { urn, inputs = {}, outputs = {} } = commandNamed(resources, commands, name);
+        const { urn, inputs = {}, outputs = {} } = commandNamed(resources, name);
         const state = openCommand(outputs, inputs);
         const { __run: run, ssh, workers } = state;
         const tpuNow: StackCommand["tpuNow"] = (flags) =>

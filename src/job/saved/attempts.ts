@@ -16,6 +16,8 @@ import { checkFormat, namesIn, prepareDataFolder, readJson, replaceFile, stackFo
 export interface Job {
     dataFolder: string;
     urn: string;
+    /** What the command line calls the Command. The provider does not know. */
+    shownName?: string;
     /** The Command's key, which outlives a rename. */
     command: string;
     runId: string;
@@ -32,6 +34,8 @@ export interface Job {
 const attemptSchema = z.object({
     /** The Command's name. */
     name: z.string(),
+    /** What goes before the name, as `trainer/` does, if another Command has the same. */
+    qualifier: z.string().optional(),
     runId: z.string(),
     /** Among the attempts of its run. */
     number: z.number(),
@@ -113,7 +117,8 @@ export async function updateAttempt(job: Job, number: number, change: (old: Stor
         const place = { tpu: idOf(job.tpu.name), zone: zoneOf(job.tpu.name) };
         const first = { ...facts, ...place, startMs: Date.now(), lastMs: 0, outcome: "unknown" };
         const old = attemptSchema.safeParse(readJson(path)).data ?? attemptSchema.parse(first);
-        replaceFile(path, JSON.stringify({ ...old, ...facts, ...change(old) }));
+        const qualifier = job.shownName?.slice(0, -facts.name.length) || old.qualifier;
+        replaceFile(path, JSON.stringify({ ...old, ...facts, qualifier, ...change(old) }));
     });
 }
 

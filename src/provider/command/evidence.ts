@@ -30,13 +30,14 @@ const FILES_RETRY_MS = 60_000;
 /** `folder` is the project's, or one inside it. */
 export function jobOf(
     state: CommandState,
-    { urn, folder, pollScale }: { urn: string; folder: string; pollScale?: number },
+    { urn, shownName, folder, pollScale }: Pick<Job, "urn" | "shownName" | "pollScale"> & { folder: string },
     { request }: Pick<Observation, "request"> = {},
 ): Job {
     const { __command, __run, stallTimeout } = state;
     return {
         dataFolder: dataFolderOf(projectFolder(folder)),
         urn,
+        shownName,
         command: __command,
         runId: __run?.id ?? "",
         isDetached: __run?.detached ?? false,

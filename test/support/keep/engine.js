@@ -80,7 +80,8 @@ class Run {
                       ? this.registerCommand(name, entry, needed)
                       : this.registerOther(name, entry, needed);
             const earlier = this.options.earlierOutputs?.[this.simulation.urn(name)];
-            outputs[name] = Promise.all((entry.needs ?? []).map((need) => outputs[need]))
+            outputs[name] = Promise.resolve(outputs[entry.after])
+                .then(() => Promise.all((entry.needs ?? []).map((need) => outputs[need])))
                 .then(register)
                 .then((given) => (earlier ? { ...given, ...earlier } : given));
             outputs[name].catch(() => {});
@@ -88,6 +89,12 @@ class Run {
         await Promise.allSettled(Object.values(outputs));
         const dropped = this.simulation.resources.filter(({ urn }) => !program[urn.split("::")[3]] && !this.targets);
         for (const resource of dropped.reverse()) await this.remove("delete", resource).catch(() => {});
+    }
+
+    /** An entry's `after` stands for the option `dependsOn`. */
+    dependsOn(name) {
+        const { after } = (this.options.program ?? this.simulation.program)[name];
+        return after ? [this.simulation.urn(after)] : [];
     }
 
     async registerTpu(name, given) {
@@ -126,7 +133,7 @@ class Run {
         const [urn, provider] = [urnOf(kind, name), this.providers[kind]];
         const old = simulation.find(urn);
         const inputs = wire({ ...goal, __program: { urn } });
-        const dependencies = [...new Set(Object.values(propertyDependencies).flat())];
+        const dependencies = [...new Set([...Object.values(propertyDependencies).flat(), ...this.dependsOn(name)])];
         const resource = { urn, type: TYPES[kind], inputs, dependencies, propertyDependencies };
         const current = () => ({ id: simulation.find(urn)?.id, ...simulation.find(urn)?.outputs });
         if (!this.isTarget(urn, dependencies)) return current();
@@ -157,13 +164,13 @@ class Run {
         const [urn, dependencies] = [urnOf("other", name), entry.needs.map((need) => simulation.urn(need))];
         const old = simulation.find(urn);
         if (!this.isTarget(urn, dependencies)) return old?.outputs;
-        const trigger = needed.includes(undefined) ? UNKNOWN : needed.map(signatureOf).join();
+        const trigger = needed.includes(undefined) ? UNKNOWN : needed.map(signatureOf).join() + (entry.suffix ?? "");
         const inputs = wire({ trigger, script: entry.script, secret: entry.secret && "[secret]" });
         const resource = {
             urn,
             type: TYPES.other,
             inputs,
-            dependencies,
+            dependencies: [...dependencies, ...this.dependsOn(name)],
             propertyDependencies: { trigger: dependencies },
         };
         if (isDeepStrictEqual(old?.inputs, inputs) && old.outputs.secret === entry.secret)

@@ -183,6 +183,7 @@ class Simulation {
             renewLogin: async () => {},
             mask: (text) => text,
             projectFolder: ".",
+            nameOf: (urn) => urn.split("::")[3],
             emit: (event, message, tpu) => handle.isKilled || this.events.push({ ms: Date.now(), event, tpu, message }),
             note() {},
             pollScale: 1,

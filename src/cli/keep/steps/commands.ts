@@ -99,8 +99,8 @@ export async function startCommand(
     commandWatch.remember(command, answers);
     const reason = restartReason(command, attempt.restarts);
     const hasStarted = answers.every((it) => it.state === "reported" && isSameAttempt(it.record?.attempt, attempt));
-    if (hasStarted && reason) tools.emit("restarted", `${nameIn(command.urn)} has been started again. ${reason}`);
-    else if (hasStarted) world.note(`${nameIn(command.urn)} has been started.`);
+    if (hasStarted && reason) tools.emit("restarted", `${world.nameOf(command.urn)} has been started again. ${reason}`);
+    else if (hasStarted) world.note(`${world.nameOf(command.urn)} has been started.`);
 }
 
 export async function makeWayFor(tools: Tools, tpu: LiveTpu, command: CommandStanding): Promise<void> {

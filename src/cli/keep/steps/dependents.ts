@@ -1,16 +1,27 @@
 /** The step that needs the program: a targeted `up` of the dependents that the state alone cannot renew. */
 import { isDeepStrictEqual } from "node:util";
+import partition from "lodash/partition";
 import { within } from "../../../client/limits";
 import type { Props } from "../../../schema/props";
-import { claimUrnOf, find, isTpu, namesIn, targetsFor, type Resource } from "../../../stack/graph";
+import { claimUrnOf, find, isTpu, targetsFor, type Resource } from "../../../stack/graph";
 import { dependsOn, groupOf, type Group } from "../state/group";
 import { notesIn } from "../state/notes";
-import type { EngineRun, EngineStep, World } from "../world";
-import { editOf, isProvider, providerEdit } from "./edits";
+import { namesOf, type EngineRun, type EngineStep, type World } from "../world";
+import { editOf, hasChangingSource, isProvider, providerEdit } from "./edits";
 import type { Tools } from "./tools";
 
 /** A program that hangs, or another provider's step, must not hold a heal up for ever. A minute is the least, at any scale. */
 const LIMITS_MS = { preview: 600_000, up: 3_600_000, least: 60_000 };
+
+export interface Turn {
+    /** All dependents that are still to be renewed, and those of them that can be now. */
+    pending: Resource[];
+    renewable: Resource[];
+    /** The pending dependents in which the last turn found no edit. Each turn brings it up to date before its `up`. */
+    unedited: Set<string>;
+    /** The dependents that the state lacks are created too. */
+    mayLack: boolean;
+}
 
 export interface Renewal {
     /** A sentence for each dependent that is left out, by URN. */
@@ -60,29 +71,45 @@ function candidateOutputs({ snapshot }: Group): Record<string, Props>[] {
     return Array.from({ length: length + 1 }, (_, index) => at(index));
 }
 
+/** The edits that previews with one set of outputs show, by URN. */
+async function previewEdits(
+    world: World,
+    group: Group,
+    dependents: Resource[],
+    unedited: ReadonlySet<string>,
+    run: Omit<EngineRun, "command" | "targets">,
+): Promise<Map<string, string | undefined>> {
+    if (dependents.length === 0) return new Map();
+    const steps = await preview(world, { ...run, targets: dependents.map(({ urn }) => urn) });
+    const shared = providerEdit(steps);
+    const targeted = steps.filter((step) => dependents.some(({ urn }) => urn === step.urn));
+    // A source that is no target shows its stored outputs, so these get a preview of their own.
+    const [hidden, shown] = partition(dependents, (it) => !shared && hasChangingSource(it, targeted));
+    const edits = shown.map(
+        (it) => [it.urn, shared ?? editOf(group.snapshot.resources, it, steps, unedited.has(it.urn))] as const,
+    );
+    return new Map([...edits, ...(await previewEdits(world, group, hidden, unedited, run))]);
+}
+
 /** A dependent is unedited if the program gives its stored inputs for some outputs that the TPU has had. */
 async function findEdits(
     world: World,
     group: Group,
-    dependents: Resource[],
+    { pending, unedited }: Turn,
     brakes: Brakes,
 ): Promise<Map<string, string>> {
     const edits = new Map<string, string>();
-    let doubted = dependents;
+    let doubted = pending;
     for (const earlierOutputs of candidateOutputs(group)) {
-        if (doubted.length === 0) break;
-        const steps = await preview(world, { targets: doubted.map(({ urn }) => urn), earlierOutputs, ...brakes });
-        const shared = providerEdit(steps);
-        for (const dependent of doubted) {
-            const edit = shared ?? editOf(group.snapshot.resources, dependent, steps);
-            if (edit) edits.set(dependent.urn, edits.get(dependent.urn) ?? edit);
-            else edits.delete(dependent.urn);
+        for (const [urn, edit] of await previewEdits(world, group, doubted, unedited, { earlierOutputs, ...brakes })) {
+            if (edit) edits.set(urn, edits.get(urn) ?? edit);
+            else edits.delete(urn);
         }
-        doubted = shared ? [] : doubted.filter(({ urn }) => edits.has(urn));
+        doubted = doubted.filter(({ urn }) => edits.has(urn));
     }
     for (const command of group.commands.filter(({ urn }) => edits.has(urn))) {
-        for (const dependent of dependents.filter((it) => !edits.has(it.urn) && dependsOn(group, it, command)))
-            edits.set(dependent.urn, `${namesIn([dependent.urn])} depends on ${namesIn([command.urn])}.`);
+        for (const dependent of pending.filter((it) => !edits.has(it.urn) && dependsOn(group, it, command)))
+            edits.set(dependent.urn, `${world.nameOf(dependent.urn)} depends on ${world.nameOf(command.urn)}.`);
     }
     return edits;
 }
@@ -100,19 +127,16 @@ function replacedWithTpu({ urn, tpu }: Group, dependents: Resource[]): string[] 
         .map((it) => it.urn);
 }
 
-/** With `mayLack`, the dependents that the state lacks are created too. */
-export async function renewDependents(
-    tools: Tools,
-    group: Group,
-    dependents: Resource[],
-    mayLack: boolean,
-    cancel: AbortSignal,
-): Promise<Renewal> {
+export async function renewDependents(tools: Tools, group: Group, turn: Turn, cancel: AbortSignal): Promise<Renewal> {
     const { world, stack, force } = tools;
+    const { pending, renewable, unedited, mayLack } = turn;
     const brakes = { cancel, force };
     const missing = mayLack ? (await previewMissing(world, group, brakes)).map(({ urn }) => urn) : [];
-    const leftOut = await findEdits(world, group, dependents, brakes);
-    const renewed = dependents.filter(({ urn }) => !leftOut.has(urn));
+    const edits = await findEdits(world, group, turn, brakes);
+    unedited.clear();
+    for (const { urn } of pending) if (!edits.has(urn)) unedited.add(urn);
+    const leftOut = new Map([...edits].filter(([urn]) => renewable.some((it) => it.urn === urn)));
+    const renewed = renewable.filter(({ urn }) => !leftOut.has(urn));
     const targets = [...renewed.map(({ urn }) => urn), ...missing];
     if (targets.length === 0) return { leftOut, isDone: true };
 
@@ -124,7 +148,7 @@ export async function renewDependents(
     ];
     const isUnmoved = (): boolean =>
         !cancel.aborted && isDeepStrictEqual(written(groupOf(stack.snapshot, group.urn)), written(group));
-    world.note(`Running the program for ${namesIn(targets)}.`);
+    world.note(`Running the program for ${namesOf(world, targets)}.`);
     const up = { command: "up" as const, targets, replace: replacedWithTpu(group, renewed) };
     const steps = await withLimit(world, "up", brakes, (limited) => stack.up({ ...up, ...limited }, isUnmoved));
     return { leftOut, isDone: steps !== undefined };

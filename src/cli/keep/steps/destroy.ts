@@ -1,9 +1,9 @@
 /** The step that gives a TPU back. */
 import { Failure } from "../../../client/failure";
 import { within } from "../../../client/limits";
-import { claimUrnOf, find, namesIn, tpusIn } from "../../../stack/graph";
+import { claimUrnOf, find, tpusIn } from "../../../stack/graph";
 import { groupOf, jobsOf, type Group } from "../state/group";
-import type { EngineRun } from "../world";
+import { namesOf, type EngineRun } from "../world";
 import { PROTECTED, RETAINED } from "./request";
 import type { Tools } from "./tools";
 
@@ -50,7 +50,7 @@ export function destroyTpu(
             function run(groups: Group[]): EngineRun {
                 const { resources } = stack.snapshot;
                 const tpus = [...new Set(groups.flatMap((it) => [it.urn, ...tpusHitBy(it)]))];
-                world.note(`Destroying ${namesIn(tpus)}, with dependents.`);
+                world.note(`Destroying ${namesOf(world, tpus)}, with dependents.`);
                 const targets = tpus.flatMap((it) => [claimUrnOf(it), it]).filter((it) => find(resources, it));
                 return {
                     command: "destroy",

@@ -30,11 +30,23 @@ const changedInputs = (step: EngineStep): Path[] => changedPaths(step.old?.input
 const isOlder = (resource: Resource, upstream: Resource): boolean =>
     !(Date.parse(resource.modified ?? "") >= Date.parse(upstream.modified ?? ""));
 
+/** Whether the resource takes an input from one that the preview changes, so that the input's value is not shown. */
+export function hasChangingSource({ propertyDependencies = {} }: Resource, steps: EngineStep[]): boolean {
+    const sources = Object.values(propertyDependencies).flat();
+    return steps.some(({ urn, op }) => sources.includes(urn) && op !== "same" && op !== "read");
+}
+
 /**
  * Why a resource differs from the program, if it does. The preview has shown it the TPU's earlier outputs, but cannot do so
- * for another provider's resource. So an input that is made from one that has changed since, or will, may differ.
+ * for another provider's resource. Once that one has changed, an input that is made from it can no longer be compared, and
+ * passes only with `wasUnedited`: a preview found no edit before the change.
  */
-export function editOf(resources: Resource[], resource: Resource, steps: EngineStep[]): string | undefined {
+export function editOf(
+    resources: Resource[],
+    resource: Resource,
+    steps: EngineStep[],
+    wasUnedited: boolean,
+): string | undefined {
     const name = nameIn(resource.urn);
     const step = steps.find(({ urn }) => urn === resource.urn);
     if (!step?.new) return `${name} has been removed from the program, or renamed.`;
@@ -44,16 +56,17 @@ export function editOf(resources: Resource[], resource: Resource, steps: EngineS
     }
     if (step.op === "same" || step.op === "read") return undefined;
 
-    function hasMoved(urn: string): boolean {
-        const upstream = find(resources, urn);
-        if (!upstream || isTpu(upstream)) return false;
-        const isChanging = steps.some((other) => other.urn === urn && other.op !== "same");
-        return isChanging || (!isCommand(upstream) && isOlder(resource, upstream));
-    }
-    const follows = ([key = ""]: Path): boolean => resource.propertyDependencies?.[key]?.some(hasMoved) ?? false;
+    const changedSourceOf = ([key = ""]: Path): Resource | undefined =>
+        (resource.propertyDependencies?.[key] ?? [])
+            .flatMap((urn) => find(resources, urn) ?? [])
+            .find((source) => !isTpu(source) && !isCommand(source) && isOlder(resource, source));
     const changed = changedInputs(step).filter(([key]) => key !== "tpu" || !isCommand(resource));
-    const edited = changed.filter((path) => !follows(path));
+    const edited = changed.filter((path) => !changedSourceOf(path));
     if (edited.length > 0) return `${name} has been edited: ${edited.map(formatPath).join(", ")}.`;
+    const [path = []] = changed;
+    const source = changedSourceOf(path);
+    if (source && !wasUnedited)
+        return `${name} may have been edited: ${formatPath(path)} comes from ${nameIn(source.urn)}, which has changed since.`;
     const isExplained = changed.length > 0 || !isKnown(step.new.inputs ?? {}) || !!resource.initErrors?.length;
     return isExplained ? undefined : `${name} has been edited, in a secret or in its options.`;
 }
