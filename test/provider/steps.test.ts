@@ -211,6 +211,45 @@ describe.each([
     });
 });
 
+test("a request that a failed replacement has left keeps its place at the next replace", async () => {
+    const stack = new Stack({ behaviour: { getLagMs: 700 } });
+    await stack.up(q());
+    stack.emulator.inject({ method: "CreateQueuedResource", error: errors.badRequest("no"), applied: true, times: 1 });
+    expect((await stack.up(q(), { replace: ["train"] })).error).toContain("Could not submit");
+    jest.advanceTimersByTime(3 * MINUTE);
+
+    const run = await stack.up(q());
+
+    expect([run.error, stack.states(), stack.emulator.submissions().length]).toEqual(["", ["ACTIVE"], 2]);
+});
+
+describe("a request that a stranger has made under the id of an adopted one", () => {
+    const bodyWith = (node) => ({ spot: {}, tpu: { nodeSpec: [{ parent: LOCATION, nodeId: "q", node }] } });
+
+    async function swapped() {
+        const stack = new Stack({ autoGrant: false });
+        await stack.createElsewhere("q", bodyWith(NODE));
+        expect((await stack.up(q({ adopt: true, waitFor: "accepted" }))).error).toBe("");
+        stack.emulator.vanish("q");
+        jest.advanceTimersByTime(MINUTE);
+        await stack.createElsewhere("q", bodyWith({ ...NODE, labels: { owner: "someone" } }));
+        jest.advanceTimersByTime(MINUTE);
+        return stack;
+    }
+
+    test("outlives a destroy", async () => {
+        const stack = await swapped();
+
+        expect([(await stack.destroy()).error, stack.states()]).toEqual(["", [QUEUED]]);
+    });
+
+    test("is not adopted by a step outside `up`", async () => {
+        const { next } = await stepUntil(await swapped(), "done", "fail");
+
+        expect(next.failure?.message).toContain("It was left alone.");
+    });
+});
+
 test("a state that lacks its large arguments submits nothing", async () => {
     const stack = new Stack({ autoGrant: false });
     const node = { ...NODE, metadata: { "startup-script": "#".repeat(5000) } };

@@ -64,7 +64,8 @@ export function createProviders(host: CommandHost): Record<"queuedResource" | "c
                 for (const path of found.newSecrets) set(props, path, asSecret(get(props, path)));
                 return { id, props, inputs };
             }),
-        delete: (_, olds) => step([], olds, (context) => deleteRequests(context, openState(olds))),
+        delete: (_, olds) =>
+            step([], olds, (context) => deleteRequests(context, openState(olds), declared.has(context.program.urn))),
     };
 
     const record = async (

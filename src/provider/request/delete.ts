@@ -23,10 +23,12 @@ async function withUnsavedRequests(context: Context, state: State): Promise<Stat
     return { ...state, records: unionBy(found, state.records, "name") };
 }
 
-export async function deleteRequests(context: Context, state: State): Promise<void> {
+/** With `isReplace`, a create follows, which goes on with any request that the state lacks. */
+export async function deleteRequests(context: Context, state: State, isReplace: boolean): Promise<void> {
     // `--replace` skips the diff.
     context.states.set(state.inputs.claim.id, state);
     context.deleted.add(state);
-    const whole = await withUnsavedRequests(context, { ...state, progress: undefined });
+    const stored = { ...state, progress: undefined };
+    const whole = isReplace ? stored : await withUnsavedRequests(context, stored);
     await deleteAll(context, withPurpose(waiting(whole, Date.now()), "delete"));
 }

@@ -61,11 +61,13 @@ export function meetUnrecorded(draft: Draft, finding: Finding): void {
     if (!live.request || failure || unwantedMs !== undefined) return;
     if (progress.purpose === "sweep" && isSpared(draft, finding)) return;
 
+    // Only `up` adopts, as its preview has said so. A heal and a destroy leave a stranger's request alone.
+    const mayAdopt = inputs.args.adopt && (progress.purpose === "create" || progress.purpose === "update");
     if (plan && owner === "ours") {
         // Once a race is decided, a request of ours that turns up under one of its names has lost.
         if (history.ran) return setRecord(draft, name, recordFrom(live));
         if (fits(draft, finding, plan)) return take(draft, finding, plan);
-    } else if (plan && !history.ran && inputs.args.adopt) {
+    } else if (plan && !history.ran && mayAdopt) {
         const evidence = finding.origin?.evidence ?? evidenceOf(draft.state, name);
         const refusal = adoptionRefusal(inputs.args, plan, live, evidence);
         if (!refusal) return take(draft, finding, plan);
