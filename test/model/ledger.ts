@@ -215,6 +215,13 @@ export class Ledger {
         return (wasOwn && !this.showsLabel(request)) || this.looksLikeOwn(request, stack);
     }
 
+    /** Whether an earlier request of its name was adopted. */
+    followsAdopted(request) {
+        return [...this.all.values()].some(
+            (other) => other !== request && other.name === request.name && other.adopters.size > 0,
+        );
+    }
+
     /** Neither its id nor a label says whose it is. */
     isUnmarked(request) {
         // A reply that shows no label may have left it out.
@@ -222,6 +229,8 @@ export class Ledger {
         // An adopted request gets its label by a patch of its nodes, and until then only its `createTime` marks it.
         const isUnpatched = !request.maker && request.adopters.size > 0 && !request.patchedMs;
         if (isUnpatched && this.behaviour.echoCreateTime !== "always") return true;
+        // So without `createTime`, nothing tells a stranger's request from an adopted one whose name it has taken.
+        if (!request.maker && this.followsAdopted(request) && this.behaviour.echoCreateTime !== "always") return true;
         // To the stack that adopts a request, a generated id is an id like any other.
         const isAdopted = request.adopters.size > 0 && this.behaviour.echoCreateTime !== "always";
         return (request.idWasChosen || request.moved || isAdopted) && !this.showsLabel(request);
