@@ -51,6 +51,9 @@ export type Answer = PerWorker<Report | Refusal>;
 export const recordIn = (answer: Answer): RunRecord | undefined =>
     answer.state === "reported" ? answer.record : undefined;
 
+export const withoutOutput = (answer: Answer): Answer =>
+    answer.state === "reported" && answer.record ? { ...answer, record: { ...answer.record, tail: "" } } : answer;
+
 /** A line that was cut could hold a part of a secret, which no mask would find. */
 function decodeTail(base64 = ""): string {
     const bytes = Buffer.from(base64, "base64");

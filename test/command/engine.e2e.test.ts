@@ -110,6 +110,30 @@ test("a secret that is written into a failing script is in neither the state nor
     await until(() => following.stdout === "42\n", following);
 });
 
+test("a secret that came with an update that was cut short is not shown, though the state lacks it", async () => {
+    const { workers, project } = await openWithWorkers();
+    const cli = (...args) => project.start([join(root, "dist/cli/index.js"), ...args], { command: process.execPath });
+    const program = (args) =>
+        project.program(`const train = ${declare("train")}
+            const args = ${JSON.stringify({ ssh: workers.ssh, ...args })};
+            new tpu.Command("job", { tpu: train, ...args }, { customTimeouts: { create: "5s", update: "5s" } });`);
+    await program({ run: "true" }).ok(UP);
+    const run = 'until [ -e go ]; do sleep 0.1; done; echo "with $HF_TOKEN"; touch ended; exit 1';
+    expect((await program({ run, env: { HF_TOKEN: SECRET } }).run(UP)).output).toContain("has not ended");
+    workers.write(ADDRESSES[0], "go");
+    await until(() => workers.read(ADDRESSES[0], "ended") !== undefined);
+
+    const logs = await cli("logs").done;
+    const keep = cli("keep");
+    await until(() => keep.output.includes("[failed]"), keep);
+    process.kill(keep.pid, "SIGTERM");
+
+    expect(logs.output + (await keep.done).output).not.toContain(SECRET);
+    expect(logs.output).toContain("the state lacks a secret");
+    await project.run(UP);
+    expect((await cli("logs", "--attempt", "2").done).stdout).toBe("with [secret]\n");
+});
+
 test("a renamed job runs on, and is not removed while its worker is out of reach", async () => {
     const { workers, project } = await openWithWorkers();
     const job = {

@@ -34,7 +34,6 @@ function isLastAttempt({ verdict, workers }: Judgement, { state }: StackCommand)
 export class Follower {
     private readonly viewer: Viewer;
     private job?: Job;
-    private lastNote = "";
     private lastAttempt = "";
     private pauseMs = PAUSE_MS.first;
 
@@ -76,8 +75,7 @@ export class Follower {
     }
 
     noteOnce(text: string): void {
-        if (this.lastNote !== this.lastAttempt + text) this.viewer.note(text);
-        this.lastNote = this.lastAttempt + text;
+        this.viewer.noteOnce(text, this.lastAttempt);
     }
 
     async pause(): Promise<void> {

@@ -21,6 +21,9 @@ export interface ViewOptions extends AccessFlags {
     signal?: AbortSignal;
 }
 
+const UNSTORED_SECRET =
+    "Only what `pulumi up` has saved is shown. Its update did not finish, so the state lacks a secret that the script may print.";
+
 class SaveFault extends Error {}
 
 export class Viewer {
@@ -30,6 +33,7 @@ export class Viewer {
     private readonly printedUpTo = new Map<string, Place>();
     private tail?: number;
     private lastLog?: Log;
+    private lastNote = "";
     /** Takes the place of a data folder that cannot be written. */
     private spareFolder?: string;
 
@@ -53,6 +57,12 @@ export class Viewer {
 
     note(text: string): void {
         console.error(printableLine(this.mask(text)));
+    }
+
+    /** `topic` tells notes of the same text apart. */
+    noteOnce(text: string, topic = ""): void {
+        if (this.lastNote !== topic + text) this.note(text);
+        this.lastNote = topic + text;
     }
 
     /** The Command's saved attempts from the one that was printed last, or else only the latest. */
@@ -84,6 +94,7 @@ export class Viewer {
             return judge({ ...job, answers: [], isTpuLost: true });
         }
 
+        if (job.hasUnstoredSecret && !lastSavedAttempt(job)?.hasWholeLog) this.noteOnce(UNSTORED_SECRET);
         let { worker } = this.options;
         if (worker === undefined && all.targets.length > 1) {
             await noteAnswers(job, await reportsOfWorkers(all, job.command)).catch(fail);

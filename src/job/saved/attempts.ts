@@ -22,6 +22,8 @@ export interface Job {
     command: string;
     runId: string;
     isDetached: boolean;
+    /** The run may print a secret that no mask knows, so its output is not read. */
+    hasUnstoredSecret?: boolean;
     tpu: { name: string; createTime: string };
     /** Undefined once Google no longer shows the request. */
     hardware?: { acceleratorType: string; tier: string; chips: number };

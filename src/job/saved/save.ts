@@ -2,8 +2,9 @@
 import type { Mask } from "../../schema/masking";
 import type { SshTargets } from "../../ssh/session";
 import type { Target } from "../../ssh/targets";
-import type { Answer } from "../answer";
+import { withoutOutput, type Answer } from "../answer";
 import { outputOfWorkers, type OutputOptions, type Position } from "../output";
+import { reportsOfWorkers } from "../runs";
 import { attemptFolder, ensureAttempt, noteAnswers, savedNumbers, updateAttempt, type Job } from "./attempts";
 import { prepareDataFolder, writeFault } from "./folder";
 import { limitLogs } from "./limit";
@@ -106,6 +107,7 @@ export class OutputSaver implements OutputOptions {
 /** One look at a run's workers, with one connection for each. */
 export async function saveOutput(job: Job, workers: SshTargets, options: SaveOptions): Promise<Look> {
     const saver = new OutputSaver(job, options);
+    if (job.hasUnstoredSecret) return saver.finish((await reportsOfWorkers(workers, job.command)).map(withoutOutput));
     // A look that follows would otherwise never tell of its fault.
     const signal = options.follow ? AbortSignal.any([saver.failed, workers.signal ?? saver.failed]) : workers.signal;
     return saver.finish(await outputOfWorkers({ ...workers, signal }, job.command, saver));

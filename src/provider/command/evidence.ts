@@ -41,6 +41,7 @@ export function jobOf(
         command: __command,
         runId: __run?.id ?? "",
         isDetached: __run?.detached ?? false,
+        hasUnstoredSecret: __run?.hasUnstoredSecret,
         tpu: __run?.tpu ?? { name: "", createTime: "" },
         hardware: request && {
             acceleratorType: acceleratorTypeOf(specsOf(request)[0]?.node ?? {}),

@@ -20,6 +20,8 @@ const runSchema = z.object({
     detached: z.boolean(),
     /** The user that gcloud logged in as, in whose home folder the run's record is. */
     user: z.string().optional(),
+    /** The run came with a new secret, and its update failed. Pulumi then keeps the old inputs, so no mask knows that secret. */
+    hasUnstoredSecret: z.boolean().optional(),
 });
 
 const filesSchema = z.object({

@@ -1,4 +1,5 @@
 /** A Command in Pulumi's dynamic provider protocol. */
+import difference from "lodash/difference";
 import { Failure } from "../../client/failure";
 import type { CommandValues } from "../../schema/command";
 import type { Props } from "../../schema/props";
@@ -20,6 +21,8 @@ export function commandProvider(runStep: RunStep, host: CommandHost, declared: R
     const takenOver = new Set<string>();
     /** By URN: the arguments that the check found edited, for the diff that follows it. */
     const edits = new Map<string, string[]>();
+    /** The URNs of the Commands whose new inputs have a secret that their stored inputs lack. */
+    const withNewSecret = new Set<string>();
     const fetchers = new Map<string, string>();
     /** What this run has seen counts even if the stack cannot be decrypted, and before the state holds it. */
     const hiddenForms = new Set<string>();
@@ -53,16 +56,26 @@ export function commandProvider(runStep: RunStep, host: CommandHost, declared: R
         const args = openCommandArgs(news) as CommandValues;
         const { state, failure } = await applyCommand(context, args, olds && openCommand(olds));
         if (!failure) return { id: state.__command, outs: { ...saveCommand(state), ...stamp(host.config) } };
-        const properties = savePartialCommand(state, { ...stamp(host.config), __provider: news.__provider });
+        const hasUnstoredSecret = withNewSecret.has(context.program.urn) || state.__run?.hasUnstoredSecret;
+        const __run = state.__run && { ...state.__run, hasUnstoredSecret };
+        const properties = savePartialCommand(
+            { ...state, __run },
+            { ...stamp(host.config), __provider: news.__provider },
+        );
         failure.message = maskOf(hiddenForms)(failure.message);
         throw withPartialState(context, failure, state.__command, properties);
+    }
+
+    function noteEdits(urn: string, olds: Props, news: Props): void {
+        edits.set(urn, editedArguments(olds, news));
+        if (difference(formsOfCommand(news), formsOfCommand(olds)).length > 0) withNewSecret.add(urn);
     }
 
     async function check(context: CommandContext, olds: Props, news: Props): Promise<string[]> {
         const faults = await checkCommand(context, olds, news);
         if (faults.length > 0) return faults;
         if (Object.keys(olds).length === 0) context.say("info", firstRunLine(news));
-        else edits.set(context.program.urn, editedArguments(olds, news));
+        else noteEdits(context.program.urn, olds, news);
         return [];
     }
 
