@@ -355,6 +355,16 @@ describe("after a kill whose pending create has been cleared, the create under w
             expect(stack.emulator.nodes()[0].labels.late).toBe("1");
         });
 
+        test("a startup script that was removed is taken from the node", async () => {
+            const { stack, grantSoon } = await killed("queued", node({ metadata: { "startup-script": "echo old" } }));
+            await stack.refresh({ clearPendingCreates: true });
+            await stack.up({ train: tpu() }, killedAtOnce);
+
+            await stack.up({ train: tpu() }, grantSoon);
+
+            expect(stack.emulator.nodes()[0].metadata?.["startup-script"]).toBeUndefined();
+        });
+
         test("an external address that was turned off is taken from the node", async () => {
             const external = (enableExternalIps) => node({ networkConfig: { enableExternalIps } });
             const { stack, grantSoon } = await killed("queued", external(true));
@@ -366,6 +376,17 @@ describe("after a kill whose pending create has been cleared, the create under w
             expect(stack.emulator.nodes()[0].networkConfig.enableExternalIps).toBeFalsy();
         });
     });
+});
+
+test("what the failed operation of a replacement has left, late and with no label, is named by destroy", async () => {
+    const stack = new Stack({ behaviour: { failedCreateLeavesRequest: true, getLagMs: 700, echoLabels: false } });
+    const program = { train: tpu({ queuedResourceId: "q" }) };
+    await stack.up(program);
+    stack.emulator.inject({ method: "CreateQueuedResource", via: "operation", error: errors.stockOut() });
+    expect((await stack.up(program, { replace: ["train"] })).error).toContain("no more capacity");
+    jest.advanceTimersByTime(1000);
+
+    expect([(await stack.destroy()).error, stack.states()]).toEqual([expect.stringContaining('"q"'), ["FAILED"]]);
 });
 
 test("the killed replacement of an adopted request, with no label echoed, is named by destroy", async () => {

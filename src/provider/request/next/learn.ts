@@ -21,8 +21,12 @@ function summarize(draft: Draft): void {
     const order = held.map(({ name }) => name);
     state.records = sortBy(state.records, ({ name, released }) => (released ? Infinity : order.indexOf(name)));
 
-    const isOpen = ({ name, failure }: Finding): boolean =>
-        !!failure || attemptAt(draft, name).unwantedMs !== undefined;
+    function isOpen({ name, failure }: Finding): boolean {
+        const { unwantedMs, submission } = attemptAt(draft, name);
+        // Google may make a request in spite of its refusal, and show it late.
+        const mayShowLate = !history.ran && !!submission?.refusal && submission.refusal.kind !== "exists";
+        return !!failure || unwantedMs !== undefined || mayShowLate;
+    }
     const open = survey.findings.filter((it) => !recordAt(draft, it.name) && isOpen(it));
     history.unsearched = union(open.map(({ name }) => locationOf(name)));
     history.needsSearch = undefined;

@@ -117,16 +117,15 @@ export function changedEntryIds(before: Plan, after: Plan): string[] {
     });
 }
 
-/** The entries to patch on a request that an interrupted run left: those edited since it was `sent`, or not in its echo. */
+/** The entries to patch on a request that an interrupted run left: those in which its echo, or what was `sent`, differs. */
 export function leftOverEntries(plan: Plan, live: QueuedResource, sent: Plan[]): string[] {
-    const [echo, declared] = [{ name: plan.name, body: live }, entryIds(plan)];
-    const edited = (sent.length > 0 ? sent : [echo]).flatMap((earlier) => changedEntryIds(earlier, plan));
+    const edited = [{ name: plan.name, body: live }, ...sent].flatMap((earlier) => changedEntryIds(earlier, plan));
     // The echo also shows the stack's labels, and the `ssh-keys` that gcloud may have added.
     const added = difference(
         [entryId("metadata", "ssh-keys"), ...STACK_LABELS.map((key) => entryId("labels", key))],
-        declared,
+        entryIds(plan),
     );
-    return difference(union(edited, intersection(changedEntryIds(echo, plan), declared)), added);
+    return difference(union(edited), added);
 }
 
 /**

@@ -71,7 +71,7 @@ export interface History {
     awaitsSubmission?: boolean;
     /** The quota for which the last submission was refused, under `onQuota: "wait"`. */
     quota?: Quota & { refusedMs: number };
-    /** Locations that may still hold what an interrupted run left: they could not be read, or the request is still there. */
+    /** Locations that may hold a request that the state lacks: they could not be read, it is still there, or a create was refused. */
     unsearched: string[];
     /** `ran` was set without a search for what a killed update may have submitted. */
     needsSearch?: boolean;
