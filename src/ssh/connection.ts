@@ -38,6 +38,10 @@ function startBash(route: Route): ChildProcessWithoutNullStreams {
     return spawn("ssh", [...sshArguments(route, UNATTENDED), `${sudo}bash --norc -s`], { env });
 }
 
+/** Bash reads a script from a pipe a byte at a time, and `read -N` takes it in blocks. Half a program does nothing. */
+const readAtOnce = (program: string): string =>
+    `LC_ALL=C IFS= read -rN ${Buffer.byteLength(program)} program && eval "$program"; exit\n${program}`;
+
 /** Gives undefined once the last reply has come. It rejects only if a function of `exchange` does. */
 export async function exchangeWith(
     route: Route,
@@ -63,8 +67,7 @@ export async function exchangeWith(
     const listener = addAbortListener(signal, hangUp);
     ssh.stderr.on("data", (data) => (stderr = `${stderr}${data}`.slice(-4000)));
     ssh.stdin.on("error", () => undefined);
-    // Bash reads a group to its end before it runs any of it, so half a program does nothing.
-    ssh.stdin.write(`{\nreply() { printf '%s\\n' "${mark}$*"; }\nreply hello\n${exchange.program}\nexit\n}\n`);
+    ssh.stdin.write(readAtOnce(`reply() { printf '%s\\n' "${mark}$*"; }\nreply hello\n${exchange.program}\n`));
 
     try {
         let isGreeted = false;

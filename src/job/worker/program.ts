@@ -106,7 +106,7 @@ function literal(value: Variables[string]): string {
     return shellWord(value === false || value === undefined ? "" : String(value));
 }
 
-/** Bash reads its program a byte at a time, so the comments and the indentation stay here. */
+/** Every connection sends the program, so the comments and the indentation stay here. */
 const compact = (bash: string): string => bash.replace(/^ *(#.*\n)?/gm, "");
 
 /** A program with its variables set. */
