@@ -53,8 +53,8 @@ test("a dependent of two TPUs is left until both are there", async () => {
 });
 
 describe.each(["signal", "kill"])("after a %s between two dependents, the next `keep`", (how) => {
-    async function interrupted(two) {
-        const { stack, keep, emulator } = await kept({ a: tpu(), one: other("a"), two });
+    async function interrupted() {
+        const { stack, keep, emulator } = await kept({ a: tpu(), one: other("a"), two: other("one") });
         stack.program.two.failures = how === "kill" ? 1 : 0;
         emulator.preempt("a");
         await eventually(() => runsOf(stack, "up") === 1);
@@ -66,20 +66,20 @@ describe.each(["signal", "kill"])("after a %s between two dependents, the next `
     }
 
     test("runs the second", async () => {
-        const stack = await interrupted(other("a", { after: "one" }));
+        const stack = await interrupted();
         stack.keep();
         await eventually(() => stack.isCurrent("two"), 5 * MINUTE);
         expect(stack.runs).toHaveLength(4);
     });
 
-    test("leaves the second out if it takes an input from the first, as that may have been edited since", async () => {
-        const stack = await interrupted(other("one"));
+    test("leaves the second out if its input from the first has been edited since", async () => {
+        const stack = await interrupted();
         stack.program.two.suffix = "draft";
         stack.keep();
         await pass(5 * MINUTE);
         expect([ranAfter(stack, 2), messagesOf(stack, "gave-up")]).toEqual([
             ["one"],
-            [expect.stringContaining("two may have been edited: trigger comes from one, which has changed since.")],
+            [expect.stringContaining("two may have been edited: trigger.")],
         ]);
     });
 });

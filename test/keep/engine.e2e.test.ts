@@ -65,6 +65,23 @@ test("a signal to the process group ends a heal cleanly, and the next `keep` run
     expect(runs().slice(2)).toEqual(["one", "two"]);
 });
 
+test("an edit of an input from another provider's dependent is left out, also once that one has been renewed", async () => {
+    const { emulator, program, keep, runs, path, touch } = await openForKeep();
+    const source = (port) => `${tpuNamed("train")} const one = setup("one", train.createTime);
+        setup("two", pulumi.interpolate\`http://\${one.out}:${port}\`);`;
+    await program(source(80)).ok(UP);
+    touch("fail-two");
+    emulator.preempt("train");
+    const run = keep();
+    await logged(run, "exit status 1");
+
+    program(source(81));
+    rmSync(path("fail-two"));
+
+    await until(() => run.output.includes("[gave-up]") || runs().length > 3, run);
+    expect([runs(), run.output]).toEqual([["one", "two", "one"], expect.stringContaining("two may have been edited")]);
+});
+
 test("a lock that a killed Pulumi leaves is removed, a hang-up ends nothing, and a Ctrl-C destroys nothing", async () => {
     const { emulator, program, keep, states, isLocked } = await openForKeep();
     await program(tpuNamed("train")).ok(UP);

@@ -14,8 +14,6 @@ const STALE = "The stack's outputs are stale until the next `pulumi up`.";
 export class ProgramTurns {
     private readonly handled = new Set<string>();
     private readonly leftOut = new Set<string>();
-    /** It outlives a TPU that is lost between two of its dependents. */
-    private readonly unedited = new Set<string>();
 
     /** `failedUp` names the user's last `up` if it failed, and so may have left dependents out of the state. */
     constructor(
@@ -40,9 +38,7 @@ export class ProgramTurns {
     reset(hasOthersUp: boolean): void {
         this.handled.clear();
         this.leftOut.clear();
-        if (!hasOthersUp) return;
-        this.unedited.clear();
-        this.failedUp = undefined;
+        if (hasOthersUp) this.failedUp = undefined;
     }
 
     /** `dependents` are those of `pending` that can be renewed now. */
@@ -50,12 +46,7 @@ export class ProgramTurns {
         const { tools } = this;
         const stack = stackResource(group.snapshot)?.urn;
         const mayLack = this.mayLack(group);
-        const renewing = renewDependents(
-            tools,
-            group,
-            { pending, renewable: dependents, unedited: this.unedited, mayLack },
-            cancel,
-        );
+        const renewing = renewDependents(tools, group, dependents, mayLack, cancel);
         const isOnlyOutputs = !mayLack && dependents.every(({ urn }) => urn === stack);
         // Nothing runs on the stack's outputs, so a program that fails is not tried again for them alone.
         const { leftOut, isDone } = await renewing.catch((error: Error) => {
@@ -64,10 +55,7 @@ export class ProgramTurns {
         });
         if (!isDone) return;
 
-        for (const { urn } of dependents) {
-            this.handled.add(urn);
-            this.unedited.delete(urn);
-        }
+        for (const { urn } of dependents) this.handled.add(urn);
         for (const [urn, reason] of leftOut) {
             this.leftOut.add(urn);
             if (urn === stack) tools.emit("unhealthy", `${STALE} ${reason}`);

@@ -6,6 +6,8 @@ import type { Props } from "../../../schema/props";
 export interface EarlierOutputs {
     untilMs: number;
     outputs: Record<string, Props>;
+    /** From `storedPatterns`, for the outputs that a preview cannot show. */
+    patterns: string[];
 }
 
 export interface KeepNotes {

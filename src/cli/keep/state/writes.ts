@@ -25,6 +25,7 @@ import { SIGNATURE_KEY, type Props } from "../../../schema/props";
 import { withSecretsWrapped } from "../../../schema/secrets";
 import { hasStackOutputs, type Group, type StoredCommand } from "./group";
 import { notesIn, type EarlierOutputs, type KeepNotes } from "./notes";
+import { storedPatterns } from "./patterns";
 import { needingProgram, runIdOf, runsFromState, triggeringCommands } from "./sources";
 
 export type Writes = Map<string, Write>;
@@ -50,7 +51,10 @@ function earlierAfter(group: Group, state: State, config: Config): KeepNotes["ea
     const mayBeApplied = earlier.length === 0 || before.nodes.length > 0;
     if (isDeepStrictEqual(identity(before), identity(state.status)) || !mayBeApplied) return earlier;
     if (!hasStackOutputs(group.snapshot) && needingProgram(group).length === 0) return earlier;
-    const all = [...earlier, { untilMs: Date.now(), outputs: shownOutputs(group, config) }];
+    const all = [
+        ...earlier,
+        { untilMs: Date.now(), outputs: shownOutputs(group, config), patterns: storedPatterns(group) },
+    ];
     return all.length > MOST_EARLIER_OUTPUTS ? all.toSpliced(1, 1) : all;
 }
 

@@ -13,16 +13,6 @@ import type { Tools } from "./tools";
 /** A program that hangs, or another provider's step, must not hold a heal up for ever. A minute is the least, at any scale. */
 const LIMITS_MS = { preview: 600_000, up: 3_600_000, least: 60_000 };
 
-export interface Turn {
-    /** All dependents that are still to be renewed, and those of them that can be now. */
-    pending: Resource[];
-    renewable: Resource[];
-    /** The pending dependents in which the last turn found no edit. Each turn brings it up to date before its `up`. */
-    unedited: Set<string>;
-    /** The dependents that the state lacks are created too. */
-    mayLack: boolean;
-}
-
 export interface Renewal {
     /** A sentence for each dependent that is left out, by URN. */
     leftOut: Map<string, string>;
@@ -76,7 +66,6 @@ async function previewEdits(
     world: World,
     group: Group,
     dependents: Resource[],
-    unedited: ReadonlySet<string>,
     run: Omit<EngineRun, "command" | "targets">,
 ): Promise<Map<string, string | undefined>> {
     if (dependents.length === 0) return new Map();
@@ -85,30 +74,28 @@ async function previewEdits(
     const targeted = steps.filter((step) => dependents.some(({ urn }) => urn === step.urn));
     // A source that is no target shows its stored outputs, so these get a preview of their own.
     const [hidden, shown] = partition(dependents, (it) => !shared && hasChangingSource(it, targeted));
-    const edits = shown.map(
-        (it) => [it.urn, shared ?? editOf(group.snapshot.resources, it, steps, unedited.has(it.urn))] as const,
-    );
-    return new Map([...edits, ...(await previewEdits(world, group, hidden, unedited, run))]);
+    const edits = shown.map((it) => [it.urn, shared ?? editOf(group, it, steps)] as const);
+    return new Map([...edits, ...(await previewEdits(world, group, hidden, run))]);
 }
 
 /** A dependent is unedited if the program gives its stored inputs for some outputs that the TPU has had. */
 async function findEdits(
     world: World,
     group: Group,
-    { pending, unedited }: Turn,
+    dependents: Resource[],
     brakes: Brakes,
 ): Promise<Map<string, string>> {
     const edits = new Map<string, string>();
-    let doubted = pending;
+    let doubted = dependents;
     for (const earlierOutputs of candidateOutputs(group)) {
-        for (const [urn, edit] of await previewEdits(world, group, doubted, unedited, { earlierOutputs, ...brakes })) {
+        for (const [urn, edit] of await previewEdits(world, group, doubted, { earlierOutputs, ...brakes })) {
             if (edit) edits.set(urn, edits.get(urn) ?? edit);
             else edits.delete(urn);
         }
         doubted = doubted.filter(({ urn }) => edits.has(urn));
     }
     for (const command of group.commands.filter(({ urn }) => edits.has(urn))) {
-        for (const dependent of pending.filter((it) => !edits.has(it.urn) && dependsOn(group, it, command)))
+        for (const dependent of dependents.filter((it) => !edits.has(it.urn) && dependsOn(group, it, command)))
             edits.set(dependent.urn, `${world.nameOf(dependent.urn)} depends on ${world.nameOf(command.urn)}.`);
     }
     return edits;
@@ -127,16 +114,19 @@ function replacedWithTpu({ urn, tpu }: Group, dependents: Resource[]): string[] 
         .map((it) => it.urn);
 }
 
-export async function renewDependents(tools: Tools, group: Group, turn: Turn, cancel: AbortSignal): Promise<Renewal> {
+/** With `mayLack`, the dependents that the state lacks are created too. */
+export async function renewDependents(
+    tools: Tools,
+    group: Group,
+    dependents: Resource[],
+    mayLack: boolean,
+    cancel: AbortSignal,
+): Promise<Renewal> {
     const { world, stack, force } = tools;
-    const { pending, renewable, unedited, mayLack } = turn;
     const brakes = { cancel, force };
     const missing = mayLack ? (await previewMissing(world, group, brakes)).map(({ urn }) => urn) : [];
-    const edits = await findEdits(world, group, turn, brakes);
-    unedited.clear();
-    for (const { urn } of pending) if (!edits.has(urn)) unedited.add(urn);
-    const leftOut = new Map([...edits].filter(([urn]) => renewable.some((it) => it.urn === urn)));
-    const renewed = renewable.filter(({ urn }) => !leftOut.has(urn));
+    const leftOut = await findEdits(world, group, dependents, brakes);
+    const renewed = dependents.filter(({ urn }) => !leftOut.has(urn));
     const targets = [...renewed.map(({ urn }) => urn), ...missing];
     if (targets.length === 0) return { leftOut, isDone: true };
 

@@ -5,7 +5,10 @@ import type { Path } from "../../../schema/fields";
 import { formatPath, isKnown, isObject } from "../../../schema/json";
 import { UNKNOWN, type Props } from "../../../schema/props";
 import { nameIn } from "../../../schema/urns";
-import { find, isCommand, isTpu, type Resource } from "../../../stack/graph";
+import { isCommand, type Resource } from "../../../stack/graph";
+import type { Group } from "../state/group";
+import { notesIn } from "../state/notes";
+import { otherSourcesOf, patternDigest } from "../state/patterns";
 import type { EngineStep } from "../world";
 
 export const isProvider = ({ type }: { type: string }): boolean => type.startsWith("pulumi:providers:");
@@ -26,26 +29,17 @@ function changedPaths(before: unknown, after: unknown, path: Path = []): Path[] 
 
 const changedInputs = (step: EngineStep): Path[] => changedPaths(step.old?.inputs ?? {}, step.new?.inputs ?? {});
 
-/** An old state has no times, and then it may be so. */
-const isOlder = (resource: Resource, upstream: Resource): boolean =>
-    !(Date.parse(resource.modified ?? "") >= Date.parse(upstream.modified ?? ""));
-
 /** Whether the resource takes an input from one that the preview changes, so that the input's value is not shown. */
 export function hasChangingSource({ propertyDependencies = {} }: Resource, steps: EngineStep[]): boolean {
     const sources = Object.values(propertyDependencies).flat();
     return steps.some(({ urn, op }) => sources.includes(urn) && op !== "same" && op !== "read");
 }
 
-/**
- * Why a resource differs from the program, if it does. The preview has shown it the TPU's earlier outputs, but cannot do so
- * for another provider's resource. Once that one has changed, an input that is made from it can no longer be compared, and
- * passes only with `wasUnedited`: a preview found no edit before the change.
- */
+/** Why a resource differs from the program, if it does. The preview has shown it the TPU's earlier outputs. */
 export function editOf(
-    resources: Resource[],
+    { tpu, snapshot: { resources } }: Group,
     resource: Resource,
     steps: EngineStep[],
-    wasUnedited: boolean,
 ): string | undefined {
     const name = nameIn(resource.urn);
     const step = steps.find(({ urn }) => urn === resource.urn);
@@ -56,17 +50,17 @@ export function editOf(
     }
     if (step.op === "same" || step.op === "read") return undefined;
 
-    const changedSourceOf = ([key = ""]: Path): Resource | undefined =>
-        (resource.propertyDependencies?.[key] ?? [])
-            .flatMap((urn) => find(resources, urn) ?? [])
-            .find((source) => !isTpu(source) && !isCommand(source) && isOlder(resource, source));
+    const patterns = notesIn(tpu?.outputs).earlier?.flatMap((it) => it.patterns) ?? [];
+    const hasOtherSource = (key: string): boolean => otherSourcesOf(resources, resource, key).length > 0;
+    const hasSamePattern = (key: string): boolean =>
+        patterns.includes(patternDigest(resources, resource, key, step.new?.inputs?.[key]));
     const changed = changedInputs(step).filter(([key]) => key !== "tpu" || !isCommand(resource));
-    const edited = changed.filter((path) => !changedSourceOf(path));
-    if (edited.length > 0) return `${name} has been edited: ${edited.map(formatPath).join(", ")}.`;
-    const [path = []] = changed;
-    const source = changedSourceOf(path);
-    if (source && !wasUnedited)
-        return `${name} may have been edited: ${formatPath(path)} comes from ${nameIn(source.urn)}, which has changed since.`;
+    const following = union(changed.map(([key]) => String(key))).filter(
+        (key) => hasOtherSource(key) && hasSamePattern(key),
+    );
+    const edited = changed.filter(([key]) => !following.includes(String(key)));
+    const what = edited.every(([key]) => hasOtherSource(String(key))) ? "may have been" : "has been";
+    if (edited.length > 0) return `${name} ${what} edited: ${edited.map(formatPath).join(", ")}.`;
     const isExplained = changed.length > 0 || !isKnown(step.new.inputs ?? {}) || !!resource.initErrors?.length;
     return isExplained ? undefined : `${name} has been edited, in a secret or in its options.`;
 }
