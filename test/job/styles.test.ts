@@ -12,7 +12,7 @@ import { judged, linesOf, statesOf, verdictAtEnd } from "./support";
 
 /** It holds a file that is named as a chip is, until the test writes `go`. On SIGTERM it saves, and exits with 0. */
 const TRAINER = `
-    trap 'touch saved; exit 0' TERM
+    trap 'sleep 0.3; touch saved; exit 0' TERM
     mkdir -p dev; exec 3>dev/accel0
     echo $$ > trainer.pid
     ${waitFor("go")}`;

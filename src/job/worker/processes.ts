@@ -55,9 +55,11 @@ note_processes() {
     if [[ $code ]]; then : >"$run/chips-after"; fi
 } 2>/dev/null
 signal_processes() {
-    local pid
+    local pid program
     # A launcher gets the signal before it sees its children die.
     for pid in $(printf '%s\\n' "\${processes[@]}" | sort -n); do
+        # A tmux server would hang up on a trainer that is saving. It ends by itself with its last window.
+        if [[ $1 == TERM ]] && read -r program <"/proc/$pid/comm" && [[ $program == "tmux: server" ]]; then continue; fi
         kill -s "$1" "$pid" || { [[ -e /proc/$pid && ! -O /proc/$pid ]] && sudo -n kill -s "$1" "$pid"; }
     done 2>/dev/null </dev/null
 }
