@@ -72,9 +72,9 @@ describe.each(["signal", "kill"])("after a %s between two dependents, the next `
         expect(stack.runs).toHaveLength(4);
     });
 
-    test("leaves the second out if its input from the first has been edited since", async () => {
+    test.each(["draft", " "])("leaves the second out if its input from the first has gained %j", async (suffix) => {
         const stack = await interrupted();
-        stack.program.two.suffix = "draft";
+        stack.program.two.suffix = suffix;
         stack.keep();
         await pass(5 * MINUTE);
         expect([ranAfter(stack, 2), messagesOf(stack, "gave-up")]).toEqual([

@@ -21,10 +21,9 @@ interface Leaf {
     text: string;
 }
 
-/** A program often trims what a command has printed. */
 const leavesOf = (value: unknown): Leaf[] =>
     sortBy(
-        leaves(value).map(([path, leaf]) => ({ path: JSON.stringify(path), text: String(leaf).trim() })),
+        leaves(value).map(([path, leaf]) => ({ path: JSON.stringify(path), text: String(leaf) })),
         "path",
     );
 
@@ -41,7 +40,9 @@ function patternOf(text: string, outputs: Leaf[]): string {
 /** The digest is in plain state and may cover a secret, so it is salted, and slow to guess at. */
 export function patternDigest(resources: Resource[], resource: Resource, key: string, value: unknown): string {
     const sources = otherSourcesOf(resources, resource, key).map(({ urn, id, outputs }) => [urn, { id, outputs }]);
-    const outputs = sortBy(leavesOf(Object.fromEntries(sources)), ({ text }) => -text.length);
+    // A program often trims what a command has printed.
+    const trimmed = leavesOf(Object.fromEntries(sources)).map(({ path, text }) => ({ path, text: text.trim() }));
+    const outputs = sortBy(trimmed, ({ text }) => -text.length);
     const pattern = leavesOf(value).map(({ path, text }) => [path, patternOf(text, outputs)]);
     return scryptSync(JSON.stringify([key, pattern]), resource.urn, 16).toString("hex");
 }
