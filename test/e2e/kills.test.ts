@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { killAndCarryOn } from "../support/kills";
-import { declare, DESTROY, open, until, UP } from "../support/e2e";
+import { declare, DESTROY, open, signalIfRunning, until, UP } from "../support/e2e";
 
 // `npm run test:kills` runs every moment with every sequel.
 test.each([
@@ -37,7 +37,7 @@ test("after two Ctrl-Cs in the queue, destroy cancels the request", async () => 
     process.kill(-run.pid, "SIGINT");
     await sleep(1000);
     // A current engine has ended by now.
-    if (!run.exited) process.kill(-run.pid, "SIGINT");
+    signalIfRunning(run, "SIGINT");
     await run.done;
     expect(states()).toEqual(["WAITING_FOR_RESOURCES"]);
 

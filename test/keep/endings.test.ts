@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../support/project";
-import { awaitCommand, awaitTime } from "../../src/cli/keep/endings";
+import { awaitCommand, awaitTime, onSignal } from "../../src/cli/keep/endings";
 import { Log } from "../../src/cli/keep/log";
 import { checkCommand } from "../../src/cli/keep/shell";
 
@@ -23,6 +23,21 @@ test("--for outlasts the longest timer, and ends on time", async () => {
     jest.setSystemTime(2_591_000_000);
     await jest.runAllTimersAsync();
     expect(await ended).toBe(2_592_000_001);
+});
+
+test("a signal that arrives twice counts once, and one that comes a second later counts again", () => {
+    jest.useFakeTimers();
+    const [listeners, handle] = [{}, jest.fn()];
+    jest.spyOn(process, "on").mockImplementation((name, listener) => (listeners[name] = listener));
+    onSignal(handle);
+
+    listeners.SIGINT();
+    jest.advanceTimersByTime(999);
+    listeners.SIGINT();
+    jest.advanceTimersByTime(1000);
+    listeners.SIGTERM();
+
+    expect(handle.mock.calls).toEqual([["SIGINT"], ["SIGTERM"]]);
 });
 
 test("--until runs again until it succeeds, after a hang too, and logs a repeated failure once", async () => {

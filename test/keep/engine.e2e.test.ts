@@ -83,12 +83,14 @@ test("an edit of an input from another provider's dependent is left out, also on
 });
 
 test("a lock that a killed Pulumi leaves is removed, a hang-up ends nothing, and a Ctrl-C destroys nothing", async () => {
-    const { emulator, program, keep, states, isLocked } = await openForKeep();
+    const { emulator, program, keep, states, touch, isLocked } = await openForKeep();
     await program(tpuNamed("train")).ok(UP);
     emulator.configure({ autoGrant: false });
     const release = emulator.inject({ method: "DeleteQueuedResource", hang: true });
     emulator.preempt("train");
-    const run = keep("--for", "1h", "--destroy");
+    // `keep` waits for its hook, so it is still there for the second Ctrl-C, however soon it has ended its work.
+    const holdEnd = `! grep -q '"event":"ended"' || until test -e signalled; do sleep 0.1; done`;
+    const run = keep("--for", "1h", "--destroy", "--on-event", holdEnd);
     await until(() => emulator.calls().some(({ method }) => method === "DeleteQueuedResource"), run);
     // As systemd does by default, which signals every process of a service.
     const children = execFileSync("ps", ["-A", "-o", "pid=,ppid=,args="], { encoding: "utf8" });
@@ -101,6 +103,7 @@ test("a lock that a killed Pulumi leaves is removed, a hang-up ends nothing, and
     process.kill(run.pid, "SIGINT");
     await logged(run, "Ending");
     process.kill(run.pid, "SIGINT");
+    touch("signalled");
     expect([(await run.done).code, states(), isLocked()]).toEqual([0, ["WAITING_FOR_RESOURCES"], false]);
     expect(run.output).toMatch(/Ended, as SIGINT was received. In the queue, and billed once granted: train/);
 });

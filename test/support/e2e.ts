@@ -2,7 +2,7 @@ import { engineVersion } from "../../scripts/lib/engine";
 import { Project } from "./project";
 import { startEmulator } from "../../src/emulator";
 
-export { DESTROY, NO_CHANGE, REFRESH, until, UP } from "./project";
+export { DESTROY, NO_CHANGE, REFRESH, signalIfRunning, until, UP } from "./project";
 
 jest.setTimeout(300_000);
 

@@ -7,6 +7,15 @@ const { setTimeout: sleep } = require("node:timers/promises");
 const { root } = require("../../scripts/lib/conda");
 const { isolatedEnv } = require("./stack");
 
+/** Signals a run's process group, if any of it is left. A group can be gone before `exited` says so. */
+function signalIfRunning(run, signal) {
+    try {
+        process.kill(-run.pid, signal);
+    } catch (error) {
+        if (error.code !== "ESRCH") throw error;
+    }
+}
+
 class Project {
     /** Its folder is empty but for `Pulumi.yaml` and a link to the repository's packages, which include this one. */
     static async create({ emulatorHost, env = {}, prepare }) {
@@ -105,7 +114,7 @@ class Project {
     }
 
     async dispose() {
-        for (const run of this.running) process.kill(-run.pid, "SIGKILL");
+        for (const run of this.running) signalIfRunning(run, "SIGKILL");
         await Promise.all([...this.running].map(({ done }) => done));
         rmSync(this.home, { recursive: true, force: true });
     }
@@ -128,4 +137,4 @@ async function until(condition, run) {
     }
 }
 
-module.exports = { DESTROY, NO_CHANGE, Project, REFRESH, until, UP };
+module.exports = { DESTROY, NO_CHANGE, Project, REFRESH, signalIfRunning, until, UP };
