@@ -69,7 +69,7 @@ test("TPUs and jobs of one name are told apart by their parents, in events, outc
 
     const { code, output } = await cli("launch", "--yes");
 
-    expect({ code, output }).toEqual({ code: 1, output: expect.stringContaining("[done] trainer/tpu: ") });
+    expect({ code, output }).toEqual({ code: 1, output: expect.stringContaining("[done] trainer/tpu: trainer/job: ") });
     for (const line of ["[failed] server/tpu: ", '"trainer/job": succeeded', '"server/job": failed'])
         expect(output).toContain(line);
     const rows = JSON.parse((await cli("history", "--json")).stdout);

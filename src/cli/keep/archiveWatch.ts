@@ -31,7 +31,7 @@ export class ArchiveWatch {
             if (!archive || need === "final" || (last?.archive === archive && Date.now() < last.againMs)) continue;
             const workers = { ...workersOf(this.world, group, command, seen), signal };
             const fault = await archiveOf(this.world, command, workers).then(
-                (path) => (path ? undefined : archiveLost(command)),
+                (path) => (path ? undefined : archiveLost(this.world, command)),
                 (error: Error) => error,
             );
             if (signal.aborted) return;

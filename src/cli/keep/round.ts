@@ -38,7 +38,7 @@ async function release({ tools, program }: Actors, { group, request, commands }:
     if (request?.hopeless) throw new Failure("invalid", request.hopeless);
     if (request?.phase === "unhealthy" && group.tpu?.retainOnDelete) throw new Failure("invalid", RETAINED);
     for (const command of commands.filter(({ need, state }) => need !== "final" && state.__files)) {
-        if (!(await archiveOf(tools.world, command))) throw archiveLost(command);
+        if (!(await archiveOf(tools.world, command))) throw archiveLost(tools.world, command);
     }
     await releaseTpu(tools, async (locked) => {
         if (!locked.tpu || areAllJobsFinal(locked, program.mayLack(locked))) return false;
@@ -86,7 +86,7 @@ export const STEPS: Record<Exclude<StepName, "wait" | "destroy">, (actors: Actor
     makeWay: ({ tools }, round) => allOrFail(round.inTheWay.map((it) => makeWayFor(tools, liveTpu(round), it))),
     start: ({ tools }, round) => allOrFail(round.startable.map((it) => startCommand(tools, liveTpu(round), it))),
     storeCommands: ({ tools }, { commands }) => storeCommands(tools, commands),
-    giveUpSetUp: (_, { commands }) => Promise.reject(setUpFailure(commands)),
+    giveUpSetUp: ({ tools }, { commands }) => Promise.reject(setUpFailure(tools, commands)),
     renewDependents: ({ program }, { group, renewable, pending, signal }) =>
         program.take(group, renewable, pending, signal),
 };

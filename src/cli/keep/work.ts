@@ -1,6 +1,6 @@
 /** How a TPU's work stands as a whole. It is pure. */
 import { finalVerdictOf } from "../../provider/command/state";
-import { nameIn } from "../../schema/urns";
+import { displayName } from "../../stack/graph";
 import type { CommandStanding } from "./observe/needs";
 import type { RequestStanding } from "./observe/request";
 import { dependsOn, jobsOf, type Group } from "./state/group";
@@ -38,7 +38,9 @@ export const areAllJobsFinal = (group: Group, mayLack: boolean): boolean =>
 export function endByVerdicts(group: Group, mayLack: boolean): WorkEnd | undefined {
     const finals = jobsOf(group).flatMap(({ urn, state }) => {
         const final = finalVerdictOf(state);
-        return final ? [{ ...final, text: `${nameIn(urn)}: ${final.text}${ADVICE[final.verdict]}` }] : [];
+        if (!final) return [];
+        const name = displayName(group.snapshot.resources, urn);
+        return [{ ...final, text: `${name}: ${final.text}${ADVICE[final.verdict]}` }];
     });
     const failed = finals.filter(({ verdict }) => verdict !== "succeeded");
     if (failed.length === 0 && !areAllJobsFinal(group, mayLack)) return undefined;

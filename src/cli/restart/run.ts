@@ -58,7 +58,12 @@ async function storeNewRun(tools: Tools, urn: string): Promise<StoredCommand> {
     let ended: StoredCommand | undefined;
     await tools.stack.withLock(tools.urn, async (group, lockLost) => {
         const { job, request } = await liveJob(tools, group, urn);
-        failIfUnanswered(job, answersOf(await tools.commandWatch.ask(group, job, request, lockLost)), "restarted");
+        failIfUnanswered(
+            tools,
+            job,
+            answersOf(await tools.commandWatch.ask(group, job, request, lockLost)),
+            "restarted",
+        );
         ended = job;
         const last = job.state.__run;
         const __run = last && { ...last, id: nextRunId(job.state, last) };
@@ -78,7 +83,7 @@ async function startNewRun(tools: Tools, urn: string, ended: StoredCommand): Pro
     if (before.need === "start")
         await startCommand(tools, { group, seen: request.seen, signal: tools.force }, before, ended);
     const after = await ask();
-    failIfUnanswered(job, answersOf(after), "started");
+    failIfUnanswered(tools, job, answersOf(after), "started");
     if (after.need === "start") throw changedMeanwhile(tools, urn);
     await storeCommands(tools, [after]);
 }

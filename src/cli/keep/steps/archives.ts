@@ -4,17 +4,16 @@ import { Failure } from "../../../client/failure";
 import { downloadArchive } from "../../../job/archiveOnWorker";
 import { archiveName, contentsOnDisk, pinFiles, saveArchive } from "../../../provider/command/files";
 import type { SentFiles } from "../../../provider/command/state";
-import { nameIn } from "../../../schema/urns";
 import { hashOfArchive } from "../../../ssh/copy/archive";
 import { ensureArchive, findArchive } from "../../../ssh/copy/archiveCache";
 import type { SshTargets } from "../../../ssh/session";
 import type { StoredCommand } from "../state/group";
 import type { World } from "../world";
 
-export const archiveLost = ({ urn }: StoredCommand): Failure =>
+export const archiveLost = (world: World, { urn }: StoredCommand): Failure =>
     new Failure(
         "invalid",
-        `The files that \`pulumi up\` sent for ${nameIn(urn)} are not on this machine, so the command cannot be started on a new ` +
+        `The files that \`pulumi up\` sent for ${world.nameOf(urn)} are not on this machine, so the command cannot be started on a new ` +
             "TPU. Run `keep` where `up` ran, or restore the files, or run `pulumi up` here.",
     );
 

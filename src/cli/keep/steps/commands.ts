@@ -14,7 +14,6 @@ import type { CommandState } from "../../../provider/command/state";
 import type { Observation } from "../../../provider/request/survey/readiness";
 import type { CommandValues } from "../../../schema/command";
 import { plain } from "../../../schema/json";
-import { nameIn } from "../../../schema/urns";
 import type { SshTargets } from "../../../ssh/session";
 import { workersOf } from "../observe/commands";
 import { answersOf, attemptFor, showsOthersWork, type CommandStanding } from "../observe/needs";
@@ -56,9 +55,9 @@ export function appliedRun(command: StoredCommand, seen: Observation, archivePat
     };
 }
 
-export function failIfUnanswered(command: StoredCommand, answers: Answer[], verb: string): void {
+export function failIfUnanswered({ world }: Tools, command: StoredCommand, answers: Answer[], verb: string): void {
     const unanswered = workerStandings({ runId: runIdOf(command), answers }).filter(({ state }) => state === "unknown");
-    if (unanswered.length > 0) throw failureOn(unanswered, `${nameIn(command.urn)} could not be ${verb}.`, "");
+    if (unanswered.length > 0) throw failureOn(unanswered, `${world.nameOf(command.urn)} could not be ${verb}.`, "");
 }
 
 const patientWorkers = ({ world }: Tools, { group, seen, signal }: LiveTpu, command: StoredCommand): SshTargets => ({
@@ -93,7 +92,7 @@ export async function startCommand(
     });
     await evidence.noteStart(command, tpu.seen, answers);
     if (tpu.signal.aborted) return;
-    failIfUnanswered(command, answers, "started");
+    failIfUnanswered(tools, command, answers, "started");
     if (step !== "start") return;
 
     commandWatch.remember(command, answers);
@@ -113,7 +112,7 @@ export async function makeWayFor(tools: Tools, tpu: LiveTpu, command: CommandSta
         attemptFor(command),
         answersOf(command),
     );
-    if (!tpu.signal.aborted) failIfUnanswered(command, answers, "stopped");
+    if (!tpu.signal.aborted) failIfUnanswered(tools, command, answers, "stopped");
 }
 
 function changeAfter(command: CommandStanding): Partial<CommandState> {
@@ -161,12 +160,12 @@ export function finalizeJobs(tools: Tools, jobs: CommandStanding[], signal: Abor
     });
 }
 
-export function setUpFailure(commands: CommandStanding[]): Failure {
+export function setUpFailure({ world }: Tools, commands: CommandStanding[]): Failure {
     const lines = commands
         .filter(({ need }) => need === "exhausted")
         .map(
             ({ urn, judgement }) =>
-                `${nameIn(urn)} has failed five times in a row: ${sentenceOf(judgement?.workers ?? [])}`,
+                `${world.nameOf(urn)} has failed five times in a row: ${sentenceOf(judgement?.workers ?? [])}`,
         );
     return new Failure("invalid", lines.join("\n"));
 }
