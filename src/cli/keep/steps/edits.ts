@@ -1,11 +1,12 @@
 /** Reads a preview for what `keep` must not apply: an edit that nobody has applied. It is pure. */
 import { isDeepStrictEqual } from "node:util";
 import union from "lodash/union";
+import uniq from "lodash/uniq";
 import type { Path } from "../../../schema/fields";
 import { formatPath, isKnown, isObject } from "../../../schema/json";
 import { UNKNOWN, type Props } from "../../../schema/props";
 import { nameIn } from "../../../schema/urns";
-import { isCommand, type Resource } from "../../../stack/graph";
+import { displayName, isCommand, type Resource } from "../../../stack/graph";
 import type { Group } from "../state/group";
 import { notesIn } from "../state/notes";
 import { otherSourcesOf, patternDigest } from "../state/patterns";
@@ -41,7 +42,7 @@ export function editOf(
     resource: Resource,
     steps: EngineStep[],
 ): string | undefined {
-    const name = nameIn(resource.urn);
+    const name = displayName(resources, resource.urn);
     const step = steps.find(({ urn }) => urn === resource.urn);
     if (!step?.new) return `${name} has been removed from the program, or renamed.`;
     if (resource.type === "pulumi:pulumi:Stack") {
@@ -55,7 +56,7 @@ export function editOf(
     const hasSamePattern = (key: string): boolean =>
         patterns.includes(patternDigest(resources, resource, key, step.new?.inputs?.[key]));
     const changed = changedInputs(step).filter(([key]) => key !== "tpu" || !isCommand(resource));
-    const following = union(changed.map(([key]) => String(key))).filter(
+    const following = uniq(changed.map(([key]) => String(key))).filter(
         (key) => hasOtherSource(key) && hasSamePattern(key),
     );
     const edited = changed.filter(([key]) => !following.includes(String(key)));

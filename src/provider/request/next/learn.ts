@@ -2,7 +2,7 @@
 import cloneDeep from "lodash/cloneDeep";
 import omit from "lodash/omit";
 import sortBy from "lodash/sortBy";
-import union from "lodash/union";
+import uniq from "lodash/uniq";
 import { isTransient } from "../../../client/failure";
 import { locationOf } from "../../../client/names";
 import { planNamed } from "../state/begin";
@@ -28,7 +28,7 @@ function summarize(draft: Draft): void {
         return !!failure || unwantedMs !== undefined || mayShowLate;
     }
     const open = survey.findings.filter((it) => !recordAt(draft, it.name) && isOpen(it));
-    history.unsearched = union(open.map(({ name }) => locationOf(name)));
+    history.unsearched = uniq(open.map(({ name }) => locationOf(name)));
     history.needsSearch = undefined;
     if (held.some(({ name }) => attemptAt(draft, name).unwantedMs === undefined)) history.quota = undefined;
     history.awaitsSubmission = !!history.quota || (history.awaitsSubmission && held.length === 0) || undefined;

@@ -6,7 +6,7 @@ import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import difference from "lodash/difference";
 import intersection from "lodash/intersection";
-import union from "lodash/union";
+import uniq from "lodash/uniq";
 import { idOf, zoneOf } from "../../../client/names";
 import { nodeIdsOf, specsOf } from "../../../client/requests";
 import type { AttachedDisk, Node, NodeFields, QueuedResource } from "../../../client/types";
@@ -125,7 +125,7 @@ export function leftOverEntries(plan: Plan, live: QueuedResource, sent: Plan[]):
         [entryId("metadata", "ssh-keys"), ...STACK_LABELS.map((key) => entryId("labels", key))],
         entryIds(plan),
     );
-    return difference(union(edited), added);
+    return difference(uniq(edited), added);
 }
 
 /**

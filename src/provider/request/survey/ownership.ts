@@ -1,6 +1,6 @@
 /** Whose a live request is. This is the only place that decides it, and every write asks just before it acts. */
 import isEmpty from "lodash/isEmpty";
-import union from "lodash/union";
+import uniq from "lodash/uniq";
 import without from "lodash/without";
 import { idOf } from "../../../client/names";
 import { compareTimes, specsOf } from "../../../client/requests";
@@ -33,8 +33,7 @@ export const tokenOf = (claimId: string): string => claimId.slice(claimId.lastIn
  * The label that an update gives the nodes. Until the update is saved, the state knows only the claim that it had
  * before, so the label of a new claim is NEW_OLD, with both tokens.
  */
-export const labelFor = (claimId: string, storedId: string): string =>
-    union([claimId, storedId].map(tokenOf)).join("_");
+export const labelFor = (claimId: string, storedId: string): string => uniq([claimId, storedId].map(tokenOf)).join("_");
 
 export const evidenceOf = ({ inputs, history, records, progress }: State, name: string): Evidence => ({
     claimIds: progress?.claimIds ?? [inputs.claim.id],
@@ -63,7 +62,7 @@ const echoedNodes = ({ request }: Observation): NodeFields[] => specsOf(request 
 /** The label NEW_OLD counts as NEW, unless OLD is one of `accepted`. */
 function tokensOn(nodes: NodeFields[], accepted: string[] = []): string[] {
     const named = nodes.map(({ labels }) => labels?.[CLAIM_LABEL]?.split("_") ?? []);
-    return union(named.flatMap((tokens) => tokens.find((token) => accepted.includes(token)) || tokens[0] || []));
+    return uniq(named.flatMap((tokens) => tokens.find((token) => accepted.includes(token)) || tokens[0] || []));
 }
 
 export const tokensShown = (seen: Observation): string[] => tokensOn([...seen.nodes, ...echoedNodes(seen)]);
