@@ -57,64 +57,75 @@ test("state-1.json opens: the ACTIVE request is untouched, the queued one resume
     expect(states()).toEqual([]);
 });
 
-describe("a stack with a running TPU, and requests and races that timed out or were killed in the queue", () => {
-    test("carries on with no replace, no submission and no patch", async () => {
-        const { project, emulator, states, named } = await reopen("state-1-interrupted.json");
-        emulator.grant(named(/running-/));
-        const winners = {
-            late: named(/late-[0-9a-f]+$/),
-            "late-race": named(/europe.*late-race-/),
-            killed: named(/killed$/),
-            "killed-race": named(/us-east5-b.*killed-race-/),
-        };
+describe.each(["state-1-interrupted.json", "state-3-interrupted.json"])(
+    "%s, with a running TPU, and requests and races that timed out or were killed in the queue,",
+    (file) => {
+        test("carries on with no replace, no submission and no patch", async () => {
+            const { project, emulator, states, named } = await reopen(file);
+            emulator.grant(named(/running-/));
+            const winners = {
+                late: named(/late-[0-9a-f]+$/),
+                "late-race": named(/europe.*late-race-/),
+                killed: named(/killed$/),
+                "killed-race": named(/us-east5-b.*killed-race-/),
+            };
 
-        const run = project.start([...UP, "--parallel", "16"]);
-        const grants = Object.entries(winners).map(async ([name, request]) => {
-            await until(() => new RegExp(` ${name} .*WAITING_FOR_RESOURCES`).test(run.output), run);
-            emulator.grant(request);
+            const run = project.start([...UP, "--parallel", "16"]);
+            const grants = Object.entries(winners).map(async ([name, request]) => {
+                await until(() => new RegExp(` ${name} .*WAITING_FOR_RESOURCES`).test(run.output), run);
+                emulator.grant(request);
+            });
+            await Promise.all(grants);
+            const { code, output } = await run.done;
+
+            expect({ code, output }).toEqual({ code: 0, output: expect.not.stringMatching(/replac|running updat/) });
+            expect(states()).toEqual(Array(5).fill("ACTIVE"));
+            expect(project.tpus().map(({ name }) => name)).toEqual(expect.arrayContaining(Object.values(winners)));
+            const writes = emulator.calls().filter(({ method }) => /^(Create|Update|Delete)/.test(method));
+            expect(
+                writes
+                    .slice(7)
+                    .map(({ method, name }) => `${method} ${name}`)
+                    .sort(),
+            ).toEqual([
+                `DeleteQueuedResource ${named(/europe.*killed-race-/)}`,
+                `DeleteQueuedResource ${named(/us-east5-b.*late-race-/)}`,
+            ]);
+            await project.ok([...NO_CHANGE, "--refresh"]);
         });
-        await Promise.all(grants);
+
+        test("is destroyed with nothing left", async () => {
+            const { project, emulator, states, named } = await reopen(file);
+            emulator.grant(named(/running-/));
+
+            await project.ok(DESTROY);
+
+            expect(states()).toEqual([]);
+        });
+    },
+);
+
+test.each(["state-2-packed.json", "state-3-packed.json"])(
+    "%s, a wide race that timed out, carries on with no submission, and ends with its winner",
+    async (file) => {
+        const { project, emulator, named } = await reopen(file);
+        const winner = named(/europe-west4-b.*-f1$/);
+
+        const run = project.start(UP);
+        await until(() => / wide .*WAITING_FOR_RESOURCES/.test(run.output), run);
+        emulator.grant(winner);
         const { code, output } = await run.done;
 
-        expect({ code, output }).toEqual({ code: 0, output: expect.not.stringMatching(/replac|running updat/) });
-        expect(states()).toEqual(Array(5).fill("ACTIVE"));
-        expect(project.tpus().map(({ name }) => name)).toEqual(expect.arrayContaining(Object.values(winners)));
-        const writes = emulator.calls().filter(({ method }) => /^(Create|Update|Delete)/.test(method));
-        expect(
-            writes
-                .slice(7)
-                .map(({ method, name }) => `${method} ${name}`)
-                .sort(),
-        ).toEqual([
-            `DeleteQueuedResource ${named(/europe.*killed-race-/)}`,
-            `DeleteQueuedResource ${named(/us-east5-b.*late-race-/)}`,
+        expect({ code, output }).toEqual({ code: 0, output: expect.not.stringMatching(/replac/) });
+        expect([emulator.queuedResources().map(({ name }) => name), emulator.submissions().length]).toEqual([
+            [winner],
+            20,
         ]);
-        await project.ok([...NO_CHANGE, "--refresh"]);
-    });
-
-    test("is destroyed with nothing left", async () => {
-        const { project, emulator, states, named } = await reopen("state-1-interrupted.json");
-        emulator.grant(named(/running-/));
-
-        await project.ok(DESTROY);
-
-        expect(states()).toEqual([]);
-    });
-});
-
-test("the packed state of a wide race that timed out carries on with no submission, and ends with its winner", async () => {
-    const { project, emulator, named } = await reopen("state-2-packed.json");
-    const winner = named(/europe-west4-b.*-f1$/);
-
-    const run = project.start(UP);
-    await until(() => / wide .*WAITING_FOR_RESOURCES/.test(run.output), run);
-    emulator.grant(winner);
-    const { code, output } = await run.done;
-
-    expect({ code, output }).toEqual({ code: 0, output: expect.not.stringMatching(/replac/) });
-    expect([emulator.queuedResources().map(({ name }) => name), emulator.submissions().length]).toEqual([[winner], 20]);
-    expect(project.tpus()).toMatchObject([{ name: winner, node: { metadata: { "startup-script": "echo ready" } } }]);
-});
+        expect(project.tpus()).toMatchObject([
+            { name: winner, node: { metadata: { "startup-script": "echo ready" } } },
+        ]);
+    },
+);
 
 test.each(["state-1-handed-over.json", "state-3-handed-over.json"])(
     "%s opens: adopted and moved requests, running or queued, are neither replaced nor lost",

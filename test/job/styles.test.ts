@@ -64,6 +64,20 @@ describe.each(STYLES)("a trainer under $style", ({ script }) => {
     });
 });
 
+test("a trainer that was typed into a tmux window saves, and the window's shell is ended after the grace", async () => {
+    const tmux = `SHELL=/bin/bash ${ensureTmux()} -S socket`;
+    const { workers, reach, address, scriptEnd } = await launched(
+        `${tmux} new -d 'bash --norc'; ${tmux} send-keys 'bash train' Enter`,
+    );
+    await scriptEnd();
+    expect(await statesOf(reach)).toEqual(["running"]);
+
+    await stopOnWorkers(reach, runOf("", { limits: { stopGraceSeconds: 3 } }));
+
+    expect(workers.read(address, "saved")).toBe("");
+    await until(() => workers.processes(address).length === 0);
+});
+
 test.each([
     { where: "in the foreground keeps its 0", script: `${TENSORBOARD}; bash train`, want: "succeeded" },
     { where: "in the background has no exit code", script: `${TENSORBOARD}; nohup bash train &`, want: "ended" },
