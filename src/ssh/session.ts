@@ -1,6 +1,6 @@
 /** The connections to one worker during one piece of work, and whether a failed one is tried again. */
 import { isTransient } from "../client/failure";
-import { pause } from "../client/limits";
+import { pause, within } from "../client/limits";
 import { exchangeWith, type Exchange } from "./connection";
 import { connections, tunnels, type ConnectionPool, type Turn } from "./pool";
 import { isLocal, LEAST_RENEWAL_MS, renewRoute, type Access, type Route, type Router, type SshRoute } from "./routes";
@@ -100,14 +100,12 @@ export class WorkerSession {
             return { kind: isTransient(error) ? "network" : "setup", detail: (error as Error).message };
         }
         const turn = await pool.take(onlyWaits);
-        const line = new AbortController();
-        const hangUp = (): void => line.abort();
-        signal?.addEventListener("abort", hangUp);
         try {
             if (signal?.aborted) return { kind: "network", detail: "" };
-            return await exchangeWith(route, exchangeFor({ ...turn, hangUp }), line.signal);
+            return await within({ signal }, (line, hangUp) =>
+                exchangeWith(route, exchangeFor({ ...turn, hangUp }), line),
+            );
         } finally {
-            signal?.removeEventListener("abort", hangUp);
             turn.release();
         }
     }

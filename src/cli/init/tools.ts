@@ -1,5 +1,6 @@
 /** The programs that a new project needs. */
 import { execFile } from "node:child_process";
+import { addAbortListener } from "node:events";
 import { promisify, stripVTControlCharacters } from "node:util";
 import which from "which";
 import type { InitOptions } from "./choices";
@@ -28,8 +29,7 @@ export async function runTool(
     signal?.throwIfAborted();
     const env = { ...(options.env ?? process.env), PULUMI_SKIP_UPDATE_CHECK: "true" };
     const running = promisify(execFile)(program, args, { ...options, env, maxBuffer: Infinity });
-    const stop = (): boolean => running.child.kill("SIGINT");
-    signal?.addEventListener("abort", stop);
+    const listener = signal && addAbortListener(signal, () => running.child.kill("SIGINT"));
     try {
         return (await running).stdout.trim();
     } catch (cause) {
@@ -42,7 +42,7 @@ export async function runTool(
             .join("\n");
         throw new Error(`\`${[program, ...args].join(" ")}\` failed:\n${printed || message}`, { cause });
     } finally {
-        signal?.removeEventListener("abort", stop);
+        listener?.[Symbol.dispose]();
     }
 }
 
