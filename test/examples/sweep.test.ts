@@ -13,7 +13,8 @@ test("sweep runs nine trials once each on quota for three, and leaves only their
     project.env.PULUMI_TPU_POLL_SCALE = "0.05";
     await project.ok(["config", "set", "--secret", "sshKey", "--", workers.privateKey]);
     await up({ sshUser: workers.user });
-    expect([states().length, project.stateText().match(/"state": "WAITING_FOR_QUOTA"/g).length]).toEqual([3, 6]);
+    const waiting = project.resources().filter(({ outputs }) => outputs?.state === "WAITING_FOR_QUOTA");
+    expect([states().length, waiting.length]).toEqual([3, 6]);
 
     const { code, output } = await startCli(project, "keep", "--until-done", "--destroy").done;
 
