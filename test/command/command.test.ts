@@ -442,6 +442,100 @@ describe("a detached job", () => {
         expect(world.read("starts")).toEqual(["x\nended\n"]);
     });
 
+    describe("that starts in the up that removes another", () => {
+        const USES_CHIPS = "mkdir -p dev; exec 3>dev/accel0";
+        const TRAINER = `exec 4>lock; flock -n 4 || { echo busy; exit 1; }; ${USES_CHIPS}; sleep 600`;
+        const hasChips = async (world) =>
+            (await status.judgeLastRun(world.reader, stateOf(world))).workers.every((it) => it.answer.record.chips);
+
+        /** Runs the scripts of `removed`. One provider then starts `run`, and deletes them all at once when `isReady` holds. */
+        async function swap({ removed, run, isReady, args = {}, type = "v6e-8" }) {
+            const world = await openCommand({ type });
+            const olds = [];
+            for (const [index, { verdict = "running", ...old }] of removed.entries()) {
+                world.stored = undefined;
+                await world.up(
+                    { ...old, detach: true },
+                    { program: { urn: `urn:pulumi:test::app::command::${index}` } },
+                );
+                await until(async () => (await verdictOf(world)) === verdict);
+                if (old.run.includes(USES_CHIPS)) await until(() => hasChips(world));
+                olds.push(world.stored.outputs);
+            }
+            const [provider, inputs] = [world.provider(), world.inputs({ run, detach: true, ...args })];
+            world.stored = { inputs, outputs: (await provider.create(inputs)).outs };
+            await until(() => isReady(world));
+            await Promise.all(olds.map((old) => provider.delete("id", old)));
+            const { workers } = await status.judgeLastRun(world.reader, stateOf(world));
+            return { world, attempts: workers.map(({ answer }) => answer.record?.attempt) };
+        }
+        const is = (verdict) => async (world) => (await verdictOf(world)) === verdict;
+
+        test.each([
+            { when: "has failed beside it", removed: [{ run: TRAINER }], run: `${TRAINER}0`, isReady: is("failed") },
+            {
+                when: "has failed on the one worker that they shared",
+                type: "v6e-16",
+                removed: [{ run: TRAINER, workers: [2] }],
+                run: `${TRAINER}0`,
+                isReady: is("failed"),
+            },
+            {
+                when: "has gone on without the chips",
+                removed: [{ run: TRAINER }],
+                run: `flock -n lock true || { echo x > tried; sleep 600; }; ${TRAINER}`,
+                isReady: (world) => world.read("tried").every(Boolean),
+            },
+            {
+                when: "has failed beside the slower of two",
+                removed: [{ run: "sleep 600" }, { run: `trap 'sleep 2' TERM; ${TRAINER} & wait` }],
+                run: `${TRAINER}0`,
+                isReady: is("failed"),
+            },
+        ])("is started again if it $when", async (plan) => {
+            const { world, attempts } = await swap(plan);
+            await until(() => hasChips(world));
+            expect([await verdictOf(world), world.said("warning")]).toEqual(["running", ""]);
+            expect(world.said("info")).toContain('The job is started again, as it began beside the run of "');
+            const attempt = { runId: world.stored.outputs.runId, number: attempts[0].number, restarts: 0 };
+            expect(attempts).toEqual(world.addresses().map(() => attempt));
+        });
+
+        test.each([
+            { when: "has the chips", removed: [{ run: "sleep 600" }], run: TRAINER, isReady: hasChips },
+            { when: "has succeeded", removed: [{ run: TRAINER }], run: "true", isReady: is("succeeded") },
+            {
+                when: "began after the other's end",
+                removed: [{ run: "true", verdict: "succeeded" }],
+                run: "false",
+                isReady: is("failed"),
+            },
+            {
+                when: "is on other workers",
+                type: "v6e-16",
+                removed: [{ run: TRAINER, workers: [0] }],
+                run: "false",
+                args: { workers: [1, 2] },
+                isReady: is("failed"),
+            },
+        ])("is left alone if it $when", async (plan) => {
+            const { attempts } = await swap(plan);
+            expect(new Set(attempts.map(({ number }) => number))).toEqual(new Set([1]));
+        });
+
+        test("is ended nowhere while a worker is out of reach, and the delete says how to start it again", async () => {
+            async function isReady(world) {
+                if ((await verdictOf(world)) !== "failed") return false;
+                world.workers.refuse(world.addresses()[3]);
+                return true;
+            }
+            const removed = [{ run: TRAINER, workers: [0] }];
+            const { world, attempts } = await swap({ type: "v6e-16", removed, run: `${TRAINER}0`, isReady });
+            expect(attempts.map((attempt) => attempt?.number)).toEqual([1, 1, 1, undefined]);
+            expect(world.said("warning")).toMatch(/could not be started again[^]*`pulumi-tpu restart`/);
+        });
+    });
+
     test("runs beside a Command of the same arguments that the program still declares", async () => {
         const world = await openCommand();
         await world.up(JOB);

@@ -153,6 +153,19 @@ test("a renamed job runs on, and is not removed while its worker is out of reach
     expect((await project.ok(DESTROY)).output).toContain("may still be going");
 });
 
+test("a job that is renamed and edited in one up is started again once the old run has ended", async () => {
+    const { workers, project } = await openWithWorkers();
+    function source(name) {
+        const run = `exec 4>chips; flock -n 4; echo ${name} >> starts; sleep 600`;
+        const job = JSON.stringify({ run, detach: true, ssh: workers.ssh });
+        return `const train = ${declare("train")} new tpu.Command("${name}", { tpu: train, ...${job} });`;
+    }
+    await project.program(source("first")).ok(UP);
+    expect((await project.program(source("second")).ok(UP)).output).toContain('began beside the run of "first"');
+    await until(() => workers.read(ADDRESSES[0], "starts") === "first\nsecond\n");
+    await project.ok(NO_CHANGE);
+});
+
 test("one up starts a job on each of 50 TPUs from one folder of 500 files", async () => {
     const addresses = Array.from({ length: 50 }, (_, index) => `127.1.0.${index + 2}`);
     const workers = await serve(addresses);

@@ -129,7 +129,7 @@ const NO_CHANGE = ["preview", "--expect-no-changes"];
 async function until(condition, run) {
     const deadline = Date.now() + 120_000;
     for (;;) {
-        const result = condition();
+        const result = await condition();
         if (result) return result;
         if (run?.exited || Date.now() > deadline)
             throw new Error(`Never came true: ${condition}\n${run?.output ?? ""}`);

@@ -15,8 +15,9 @@ import { runEvidence, saveLastRun, saveLastRunOrWarn, storedFetch } from "./evid
 import { changedFiles, pinFiles, prepareFiles, programFolder, wantedHash } from "./files";
 import { firstState } from "./first";
 import { NOTHING_ENDED, tpuLost } from "./messages";
+import { noteStartedJob } from "./overlap";
 import { rerunLine } from "./preview";
-import { runCommand } from "./run";
+import { runCommand, type RunPlan } from "./run";
 import { runOf } from "./script";
 import { digestOf, isSameTpu, mayBeRunning, nextRunId, reasonToRun, slicesHash } from "./state";
 import type { CommandRun, CommandState } from "./state";
@@ -159,7 +160,7 @@ async function apply(context: CommandContext, args: CommandValues, old?: Command
     const earlier = before.ssh?.user === args.ssh?.user ? { ...before, ssh: args.ssh } : before;
     await saveLastRunOrWarn(context, earlier, "ended");
     const evidence = runEvidence(context, { ...state, __run: { ...wanted, id } }, seen);
-    const result = await runCommand(context, {
+    const plan: RunPlan = {
         run: runOf(args, seen, { command: before.__command, id, archive }),
         tpu: seen,
         workers,
@@ -168,7 +169,10 @@ async function apply(context: CommandContext, args: CommandValues, old?: Command
             args.detach || mayBeRunning(before) ? () => endRunElsewhere(context, before, args, workers) : undefined,
         evidence,
         afterEnding: () => saveLastRunOrWarn(context, earlier, "none"),
-    });
+    };
+    const startedMs = Date.now();
+    const result = await runCommand(context, plan);
+    if (result.state === "started") noteStartedJob(context, plan, startedMs);
     if (result.failure && result.hasChangedNothing && old && isBesideLastRun)
         throw new Failure(result.failure.kind, `${result.failure.message}\n${NOTHING_ENDED}`);
     const __run = { ...wanted, id, user: args.ssh?.privateKey ? undefined : (result.user ?? lastUser) };

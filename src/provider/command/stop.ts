@@ -8,6 +8,7 @@ import type { CommandContext } from "./context";
 import { saveLastRunOrWarn } from "./evidence";
 import { pinFiles, programFolder } from "./files";
 import { failureOn } from "./messages";
+import { findOverlaps } from "./overlap";
 import { mayBeRunning, openCommand, type CommandState } from "./state";
 import { workersOfLastRun } from "./workers";
 
@@ -55,6 +56,23 @@ export async function stopLastRun(
     }
 }
 
+/** For a delete. It throws if the run may go on, on a TPU that stays. */
+async function endRemovedRun(context: CommandContext, old: CommandState, tpuStays: boolean): Promise<void> {
+    // Only before the stop can a job that has ended by itself be told from one that we end.
+    await saveLastRunOrWarn(context, old, "none");
+    const overlaps = await findOverlaps(context, old);
+    const failure = await stopLastRun(context, old, { retryMs: tpuStays ? STOP_RETRY_MS : BRIEF_RETRY_MS });
+    if (failure && tpuStays) {
+        const ways =
+            "Run the same command again once the workers answer. To leave the script as it is, run `pulumi state delete` on the Command.";
+        throw new Failure(failure.kind, `${failure.message.trim()}\n${ways}`);
+    }
+    if (failure) context.say("warning", failure.message.trim());
+    await Promise.all(
+        overlaps.map(({ job, sharedAliases }) => job.restartIfHindered(context.program.urn, sharedAliases)),
+    );
+}
+
 export async function deleteCommand(context: CommandContext, old: CommandState): Promise<void> {
     const resources = mayBeRunning(old) ? await context.readResources() : [];
     const holders = resources.filter(
@@ -69,16 +87,7 @@ export async function deleteCommand(context: CommandContext, old: CommandState):
             it.outputs?.name === old.__run?.tpu.name &&
             (context.declared.has(it.urn) || it.retainOnDelete),
     );
-    const retryMs = tpuStays ? STOP_RETRY_MS : BRIEF_RETRY_MS;
-    // Only before the stop can a job that has ended by itself be told from one that we end.
-    if (mayBeRunning(old)) await saveLastRunOrWarn(context, old, "none");
-    const failure = mayBeRunning(old) ? await stopLastRun(context, old, { retryMs }) : undefined;
-    if (failure && tpuStays) {
-        const ways =
-            "Run the same command again once the workers answer. To leave the script as it is, run `pulumi state delete` on the Command.";
-        throw new Failure(failure.kind, `${failure.message.trim()}\n${ways}`);
-    }
-    if (failure) context.say("warning", failure.message.trim());
+    if (mayBeRunning(old)) await endRemovedRun(context, old, tpuStays);
     await saveLastRunOrWarn(context, old, tpuStays ? "named" : "any");
     pinFiles(programFolder(context), { ...old, __files: undefined });
 }

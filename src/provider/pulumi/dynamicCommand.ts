@@ -7,7 +7,7 @@ import { maskOf } from "../../schema/masking";
 import { formsOfCommand } from "../../schema/secrets";
 import type { Resource } from "../../stack/graph";
 import { checkCommand, toolFaults } from "../command/check";
-import type { CommandContext, CommandHost } from "../command/context";
+import type { CommandContext, CommandHost, StartedJob } from "../command/context";
 import { SECRETS_UNREAD } from "../command/messages";
 import { editedArguments, firstRunLine, STORES_ONLY, undecidedLine } from "../command/preview";
 import { openCommand, openCommandArgs, saveCommand, savePartialCommand } from "../command/state";
@@ -19,6 +19,7 @@ import { checkFailures, withPartialState, type Provider, type RunStep } from "./
 /** `declared` has the URN of each TPU and Command that has been checked. */
 export function commandProvider(runStep: RunStep, host: CommandHost, declared: ReadonlySet<string>): Provider {
     const takenOver = new Set<string>();
+    const startedJobs: StartedJob[] = [];
     /** By URN: the arguments that the check found edited, for the diff that follows it. */
     const edits = new Map<string, string[]>();
     /** The URNs of the Commands whose new inputs have a secret that their stored inputs lack. */
@@ -38,6 +39,7 @@ export function commandProvider(runStep: RunStep, host: CommandHost, declared: R
                 ...context,
                 declared,
                 takenOver,
+                startedJobs,
                 readResources: async () => ((await host.readStack(context.program))?.resources ?? []) as Resource[],
                 readOutputMask: async () =>
                     maskOf([...hiddenForms, ...((await host.readSecrets?.(context.program)) ?? [])]),
