@@ -13,3 +13,5 @@ export function siblingOf(urn: string, kind: Kind): string {
 }
 
 export const nameIn = (urn: string): string => urn.split("::").slice(3).join("::");
+
+export const stackIn = (urn: string): string => urn.split(":")[2] ?? "";

@@ -1,6 +1,6 @@
 // What `up` and a delete save of a Command.
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { attemptsOfStack } from "../../src/job/saved/attempts";
 import { dataFolderOf } from "../../src/job/saved/folder";
@@ -93,6 +93,28 @@ test("a preview refuses a fetch into a file, or into another Command's folder", 
     expect(await faults("b", { out: "results" })).toMatch(/fetch\["out"\]: .* the Command "a" of stack "test"/);
     expect(await faults("c", { out: "old" })).toContain('the Command "old" of stack "prod"');
     expect(await faults("d", { out: "a.json" })).toContain("is a file");
+});
+
+test("the results of a trial on the emulator's stack neither block nor replace those of another stack", async () => {
+    const world = await openCommand({ type: "v6e-16", files: { "results/2024/notes": "mine" } });
+    const read = (path) => readFileSync(join(world.folder, "results", path), "utf8");
+    function runOn(stack, text, workers) {
+        world.stored = undefined;
+        const args = { run: `mkdir -p out; echo ${text} > out/loss`, fetch: { out: "./results" }, workers };
+        return world.up(args, { program: { urn: `urn:pulumi:${stack}::app::command::job` } });
+    }
+
+    await runOn("emulator", "trial", [0, 1]);
+    await runOn("test", "real", [0]);
+    await runOn("emulator", "later", [0]);
+
+    const names = readdirSync(join(world.folder, "results")).sort();
+    expect(names).toEqual([".pulumi-tpu-fetch", "0", "2024", expect.stringMatching(/^emulator-/)]);
+    expect(["0/loss", `${names[3]}/0/loss`, `${names[3]}/1/loss`].map(read)).toEqual(["real\n", "trial\n", "trial\n"]);
+    const { folder } = attemptsOfStack(dataFolderOf("/"), "app", "emulator").flat().at(-1);
+    expect(readFileSync(join(folder, "files/0/out/loss"), "utf8")).toBe("later\n");
+    const copied = (await listFiles({ ".": "." }, world.folder)).filter(({ type }) => type === "file");
+    expect(copied.map(({ remote }) => remote).filter((path) => path.endsWith("loss"))).toEqual([]);
 });
 
 test.each(["a repository", "a plain folder"])("copy leaves fetched files out of %s, and only those", async (kind) => {

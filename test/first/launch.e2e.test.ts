@@ -43,6 +43,23 @@ test("the daily loop: a typo shows its traceback, Ctrl-C leaves the TPU, and the
     expect([local.emulator.submissions().length, local.emulator.queuedResources()]).toEqual([1, []]);
 });
 
+test("a trial with --emulator works before and after a launch of the project's own stack", async () => {
+    const { cli, read, edit } = await open();
+    edit("index.ts", "v4-16", "v6e-1");
+    expect(await cli("launch", "--yes", "--emulator")).toMatchObject({ code: 0 });
+
+    edit("job/train.py", /json\.dumps\(.*\)\)/, '"real")');
+    expect(await cli("launch", "--yes")).toMatchObject({
+        code: 0,
+        output: expect.stringMatching(/Results: results$/m),
+    });
+
+    edit("job/train.py", '"real"', '"trial"');
+    const trial = await cli("launch", "--yes", "--emulator");
+    expect(trial).toMatchObject({ code: 0, output: expect.stringMatching(/Results: \S*jobs\/\S+\/emulator\/\S+$/m) });
+    expect(read("results/0/weights.json")).toBe("real");
+});
+
 test("a TPU whose set-up fails is given back", async () => {
     const { cli, edit } = await open();
     edit("index.ts", /'\[ -n .*'/, '"echo no such package; false"');

@@ -2,12 +2,11 @@
 import { readConfig } from "../../client/config";
 import { pause } from "../../client/limits";
 import { startEmulator, type Emulator } from "../../emulator";
+import { EMULATOR_STACK } from "../../job/results/trial";
 import { listStacks, type Stack } from "../../stack";
 import { SCRIPTS_RUN_HERE } from "../emulator";
 import { runTool } from "../init/tools";
 import { requestsWithRunningJob } from "./tpus";
-
-export const EMULATOR_STACK = "emulator";
 
 /** An end is then final after six seconds, in place of two minutes. */
 const POLL_SCALE = "0.05";

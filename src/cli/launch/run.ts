@@ -1,6 +1,7 @@
 /** `launch`: `up`, then `keep` beside the job's output, and then how it has ended. */
 import { relative } from "node:path";
 import type { Emulator } from "../../emulator";
+import { EMULATOR_STACK } from "../../job/results/trial";
 import { openStack, type Stack } from "../../stack";
 import { commandsIn, displayName } from "../../stack/graph";
 import { onSignal } from "../keep/endings";
@@ -8,7 +9,7 @@ import { readOptions, type KeepOptions } from "../keep/options";
 import { runKeep } from "../keep/run";
 import { evidencePlaces, followOutput } from "../logs/follow";
 import { nameOf, savedCommands } from "../logs/source";
-import { EMULATOR_STACK, preemptOnce, startEmulation } from "./emulation";
+import { preemptOnce, startEmulation } from "./emulation";
 import { commandLine, heldRequests, leftBehind } from "./tpus";
 import { Up } from "./up";
 

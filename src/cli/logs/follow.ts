@@ -1,9 +1,11 @@
 /** Shows a job's output as it comes, into its next attempt and onto its next TPU, and says where its evidence is. */
 import { existsSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { pause } from "../../client/limits";
 import { readConfig } from "../../client/config";
 import { recordIn } from "../../job/answer";
 import { attemptName } from "../../job/attempts";
+import { ownerOf } from "../../job/results/destination";
 import { reportsOfWorkers } from "../../job/runs";
 import { lastSavedAttempt, type Job } from "../../job/saved/attempts";
 import { filesFolder } from "../../job/saved/limit";
@@ -121,7 +123,8 @@ export function evidencePlaces(stack: string): EvidencePlace[] {
         attempts.slice(-1).map(({ folder, savedFetch = "{}", outcome }) => {
             const isResult = outcome === "succeeded" || outcome === "ended";
             const named = isResult ? Object.values(JSON.parse(savedFetch) as Record<string, string>) : [];
-            const results = [...new Set([...named, filesFolder(folder)])].filter((path) => existsSync(path));
+            const own = named.filter((path) => ownerOf(path)?.command === basename(dirname(folder)));
+            const results = [...new Set([...own, filesFolder(folder)])].filter((path) => existsSync(path));
             return { command: nameOf(attempts), attempts: attempts.length, logs: folder, results };
         }),
     );

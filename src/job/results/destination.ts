@@ -1,12 +1,23 @@
 /** A local folder that gets workers' files. What a worker sends is data: it can neither leave the folder nor replace a user's file. */
 import { randomUUID } from "node:crypto";
-import { appendFileSync, createWriteStream, lstatSync, mkdirSync, renameSync, rmSync, type Stats } from "node:fs";
+import {
+    appendFileSync,
+    createWriteStream,
+    lstatSync,
+    mkdirSync,
+    mkdtempSync,
+    renameSync,
+    rmSync,
+    type Stats,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import intersection from "lodash/intersection";
 import { z } from "zod";
-import { nameIn } from "../../schema/urns";
+import { nameIn, stackIn } from "../../schema/urns";
 import { FETCH_MARKER } from "../../ssh/copy/marker";
 import { codeOf, namesIn, readIfThere } from "../saved/folder";
+import { EMULATOR_STACK, isTrial } from "./trial";
 
 const PARTIAL = ".pulumi-tpu-partial-";
 /** A partial file that has not grown for this long is that of a killed process. */
@@ -29,8 +40,16 @@ export function ownerOf(folder: string): Owner | undefined {
     }
 }
 
+/** Moves what a trial has fetched into a new subfolder. The marker goes last, so that the next claim finishes after a kill. */
+function setTrialAside(folder: string): void {
+    const workers = markerLines(folder).flatMap((line) => /^\["(\d+)\//.exec(line)?.[1] ?? []);
+    const aside = mkdtempSync(join(folder, `${EMULATOR_STACK}-`));
+    for (const name of intersection([...workers, FETCH_MARKER], namesIn(folder)))
+        renameSync(join(folder, name), join(aside, name));
+}
+
 export const takenBy = (folder: string, { urn }: Pick<Owner, "urn">): string =>
-    `${folder} is where the Command "${nameIn(urn)}" of stack "${urn.split(":")[2]}" puts its results. ` +
+    `${folder} is where the Command "${nameIn(urn)}" of stack "${stackIn(urn)}" puts its results. ` +
     "Give each Command a folder of its own.";
 
 /** The parts of a path that a worker has sent. Undefined if it could lead elsewhere, or give git something to run. */
@@ -50,14 +69,15 @@ export class Destination {
         private readonly written?: Set<string>,
     ) {}
 
-    /** A user's folder, which gets a marker. Undefined if it is another Command's. */
+    /** A user's folder, which gets a marker. Undefined if it is another Command's, unless that was a trial. */
     static claim(folder: string, { urn, command }: Owner): Destination | undefined {
+        const isOurs = (owner?: Owner): boolean => owner?.command === command || owner?.urn === urn;
         mkdirSync(folder, { recursive: true });
+        const earlier = ownerOf(folder);
+        if (earlier && isTrial(earlier.urn) && !isOurs(earlier)) setTrialAside(folder);
         if (markerLines(folder).join("") === "")
             appendFileSync(join(folder, FETCH_MARKER), `${JSON.stringify({ urn, command })}\n`);
-        const owner = ownerOf(folder);
-        const isOurs = owner?.command === command || owner?.urn === urn;
-        return isOurs ? new Destination(folder, new Set(markerLines(folder))) : undefined;
+        return isOurs(ownerOf(folder)) ? new Destination(folder, new Set(markerLines(folder))) : undefined;
     }
 
     /** Whether a file can go there with no link on its way, and in place of nothing but a file that is as we wrote it. */

@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import get from "lodash/get";
 import sumBy from "lodash/sumBy";
 import { ownerOf, takenBy } from "../../job/results/destination";
+import { isTrial } from "../../job/results/trial";
 import { syntaxFault } from "../../job/script";
 import { commandSchema } from "../../schema/command";
 import type { Props } from "../../schema/props";
@@ -56,7 +57,9 @@ function fetchFaults(context: CommandContext, fetch: Props, olds: Props): Fault[
                 `${path}: ${folder} is a file. Name a folder, which gets a subfolder for each worker.`,
             );
         const marked = isObject(olds.fetch) && olds.fetch[source] === local ? undefined : ownerOf(folder)?.urn;
-        const other = [context.fetchers.get(folder), marked].find((owner) => owner && !ownUrns.includes(owner));
+        // A trial's results make way for others, and go to the data folder where others are.
+        const holder = marked && !isTrial(marked) && !isTrial(urn) ? marked : undefined;
+        const other = [context.fetchers.get(folder), holder].find((owner) => owner && !ownUrns.includes(owner));
         if (!other) context.fetchers.set(folder, urn);
         return other && printableLine(`${path}: ${takenBy(folder, { urn: other })}`);
     });
