@@ -1,6 +1,6 @@
 /** A project from `init` keeps its passphrase and its state in `.pulumi`, so the commands need no variable. */
 import { existsSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { isObject } from "../schema/json";
 import { findProjectFile, readYaml } from "./project";
 
@@ -10,6 +10,9 @@ export const LOCAL_BACKEND = "file://.";
 
 /** The project's own settings outrank variables, which a shell may hold for other projects. */
 export function useLocalSettings(folder = process.cwd(), env = process.env): void {
+    // Pulumi runs in the project's folder, which may be above this one.
+    if (env.PULUMI_CONFIG_PASSPHRASE_FILE)
+        env.PULUMI_CONFIG_PASSPHRASE_FILE = resolve(env.PULUMI_CONFIG_PASSPHRASE_FILE);
     const projectFile = findProjectFile(folder);
     if (!projectFile) return;
     const passphraseFile = join(dirname(projectFile), PASSPHRASE_FILE);
@@ -18,7 +21,5 @@ export function useLocalSettings(folder = process.cwd(), env = process.env): voi
     env.PULUMI_CONFIG_PASSPHRASE_FILE = passphraseFile;
 
     const { backend } = readYaml(projectFile);
-    // Pulumi reads the path from the current folder, and remembers the selected stack by the URL's text.
-    if (isObject(backend) && backend.url === LOCAL_BACKEND)
-        env.PULUMI_BACKEND_URL = `file://${relative(folder, dirname(projectFile)) || "."}`;
+    if (isObject(backend) && backend.url === LOCAL_BACKEND) env.PULUMI_BACKEND_URL = LOCAL_BACKEND;
 }

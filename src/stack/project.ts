@@ -11,6 +11,12 @@ const PROJECT_FILES = ["Pulumi.json", "Pulumi.yaml", "Pulumi.yml"];
 export const findProjectFile = (folder = process.cwd()): string | undefined =>
     findUp.sync(PROJECT_FILES, { cwd: folder });
 
+/** The folder of the project file, or else `start`. Every `pulumi` runs there, as it reads a backend such as `file://.` from its own folder. */
+export function projectFolder(start = process.cwd()): string {
+    const projectFile = findProjectFile(start);
+    return projectFile ? dirname(projectFile) : start;
+}
+
 export function readYaml(path: string): Props {
     if (!existsSync(path)) return {};
     try {

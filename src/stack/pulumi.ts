@@ -1,6 +1,7 @@
-/** Runs the `pulumi` command, for reads. */
+/** Runs the `pulumi` commands that take no lock. */
 import { execFile } from "node:child_process";
 import { promisify, stripVTControlCharacters } from "node:util";
+import { projectFolder } from "./project";
 
 const TIMEOUT_MS = 60_000;
 
@@ -27,6 +28,7 @@ function reasonOf(command: string, error: unknown): string {
 /** Gives what the command prints. */
 export async function pulumiText(words: string[], flags: string[] = []): Promise<string> {
     const { stdout } = await promisify(execFile)("pulumi", [...words, ...flags, "--non-interactive"], {
+        cwd: projectFolder(),
         env: { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" },
         maxBuffer: Infinity,
         timeout: TIMEOUT_MS,

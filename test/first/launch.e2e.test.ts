@@ -1,7 +1,7 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { testFrom, until } from "../support/e2e";
-import { openFirstProject } from "../support/firstProject";
+import { CLI, openFirstProject } from "../support/firstProject";
 import { withLocalWorkers } from "./support";
 
 jest.setTimeout(400_000);
@@ -58,6 +58,20 @@ test("a trial with --emulator works before and after a launch of the project's o
     const trial = await cli("launch", "--yes", "--emulator");
     expect(trial).toMatchObject({ code: 0, output: expect.stringMatching(/Results: \S*jobs\/\S+\/emulator\/\S+$/m) });
     expect(read("results/0/weights.json")).toBe("real");
+});
+
+test("from a subfolder, the commands and the provider find the project's own state and its selected stack", async () => {
+    const { project, read, edit } = await open();
+    edit("index.ts", "v4-16", "v6e-1");
+    mkdirSync(join(project.dir, ".pulumi"));
+    writeFileSync(join(project.dir, ".pulumi/passphrase"), project.env.PULUMI_CONFIG_PASSPHRASE);
+    await project.ok(["stack", "init", "dev"], { env: { PULUMI_BACKEND_URL: "file://." } });
+
+    const { output } = await project.ok([CLI, "launch", "--yes"], { command: process.execPath, folder: "job" });
+
+    expect(output).toContain("logs train --stack dev");
+    expect(output).not.toContain("warning");
+    expect(JSON.parse(read("results/0/weights.json"))).toHaveLength(1);
 });
 
 test("a TPU whose set-up fails is given back", async () => {

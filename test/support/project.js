@@ -52,9 +52,9 @@ class Project {
     }
 
     /** Starts a command in a process group of its own. `done` gives its exit code and all that it printed. */
-    start(args, { command = "pulumi", env = {} } = {}) {
+    start(args, { command = "pulumi", env = {}, folder = "." } = {}) {
         const child = spawn(command, args, {
-            cwd: this.dir,
+            cwd: join(this.dir, folder),
             env: { ...this.env, ...env },
             detached: true,
             stdio: ["ignore", "pipe", "pipe"],

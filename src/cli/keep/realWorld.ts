@@ -1,5 +1,4 @@
 /** Connects `keep` to a real stack, and to Google. */
-import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import memoize from "lodash/memoize";
 import { readConfig } from "../../client/config";
@@ -8,7 +7,7 @@ import { transportTo } from "../../client/transport";
 import { contextsFor } from "../../provider/context";
 import type { Stack } from "../../stack";
 import { displayName } from "../../stack/graph";
-import { findProjectFile } from "../../stack/project";
+import { projectFolder } from "../../stack/project";
 import { withPrivateFolder } from "../../system/temporary";
 import { engineVersion, PulumiEngine } from "./engine/pulumi";
 import { socketPathIn } from "./engine/socket";
@@ -51,7 +50,7 @@ export async function realWorld(stack: Stack, log: Log, force: AbortSignal): Pro
         contextFor: (outputs) => contextFor(outputs),
         renewLogin: () => (renewal ??= renew().finally(() => (renewal = undefined))),
         mask: (text) => log.mask(text),
-        projectFolder: dirname(findProjectFile() ?? "."),
+        projectFolder: projectFolder(),
         nameOf,
         emit: (event, message, tpu) => log.emit(event, message, tpu),
         note: (message) => log.note(message),

@@ -4,8 +4,8 @@ import { pause } from "../../client/limits";
 import { startEmulator, type Emulator } from "../../emulator";
 import { EMULATOR_STACK } from "../../job/results/trial";
 import { listStacks, type Stack } from "../../stack";
+import { pulumiText } from "../../stack/pulumi";
 import { SCRIPTS_RUN_HERE } from "../emulator";
-import { runTool } from "../init/tools";
 import { requestsWithRunningJob } from "./tpus";
 
 /** An end is then final after six seconds, in place of two minutes. */
@@ -18,9 +18,8 @@ async function prepareStack(): Promise<void> {
     const stacks = await listStacks();
     const own = stacks.find(({ name }) => name.split("/").at(-1) === EMULATOR_STACK);
     const selected = stacks.find((stack) => stack.current && stack !== own);
-    const pulumi = (...args: string[]): Promise<string> => runTool(["pulumi", ...args, "--non-interactive"]);
-    if (!own) await pulumi("stack", "init", EMULATOR_STACK, "--no-select");
-    if (selected) await pulumi("config", "cp", `--stack=${selected.name}`, `--dest=${EMULATOR_STACK}`);
+    if (!own) await pulumiText(["stack", "init", EMULATOR_STACK], ["--no-select"]);
+    if (selected) await pulumiText(["config", "cp"], [`--stack=${selected.name}`, `--dest=${EMULATOR_STACK}`]);
 }
 
 /** Points this process at an emulator. It starts one, and gives it, unless TPU_EMULATOR_HOST names one. */

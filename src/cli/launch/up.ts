@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline/promises";
+import { projectFolder } from "../../stack/project";
 
 export type UpResult = "succeeded" | "failed" | "declined";
 
@@ -49,6 +50,7 @@ export class Up {
         if (this.stopped.signal.aborted) return false;
         const { stack, json } = this.options;
         const child = spawn("pulumi", [...args, `--stack=${stack}`, "--non-interactive", "--suppress-progress"], {
+            cwd: projectFolder(),
             detached: true,
             stdio: ["ignore", json ? process.stderr : "inherit", "inherit"],
         });

@@ -2,15 +2,14 @@
 import { attemptsOfStack, type Job, type SavedAttempt } from "../../job/saved/attempts";
 import { dataFolderOf } from "../../job/saved/folder";
 import { jobOf } from "../../provider/command/evidence";
-import { projectFolder } from "../../provider/command/files";
 import type { Observation } from "../../provider/request/survey/readiness";
 import type { SshTargets } from "../../ssh/session";
-import { projectName } from "../../stack/project";
+import { projectFolder, projectName } from "../../stack/project";
 import type { AccessFlags } from "../ssh/flags";
 import type { StackCommand } from "../ssh/stack";
 import { loginFor } from "../ssh/workers";
 
-export const dataFolder = (): string => dataFolderOf(projectFolder(process.cwd()));
+export const dataFolder = (): string => dataFolderOf(projectFolder());
 
 /** The attempts of each Command that the stack has had. The stack's name may be qualified. */
 export const savedCommands = (stack: string): SavedAttempt[][] =>

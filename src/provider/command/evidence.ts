@@ -15,10 +15,11 @@ import type { CommandValues } from "../../schema/command";
 import { durationMs } from "../../schema/values";
 import { localPath } from "../../ssh/copy/list";
 import type { SshTargets } from "../../ssh/session";
+import { projectFolder } from "../../stack/project";
 import { chipsOf } from "../request/plan/plan";
 import type { Observation } from "../request/survey/readiness";
 import type { CommandContext } from "./context";
-import { programFolder, projectFolder } from "./files";
+import { programFolder } from "./files";
 import { finalVerdictOf, type CommandState } from "./state";
 import { observeTpu, sshTargetsOf } from "./workers";
 

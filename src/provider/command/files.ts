@@ -1,5 +1,5 @@
 /** Which files a Command sends: those on disk, or under `keep` those that `up` sent. */
-import { dirname, relative } from "node:path";
+import { relative } from "node:path";
 import { Failure } from "../../client/failure";
 import type { Run } from "../../job/runs";
 import { readArchive, writeArchive } from "../../ssh/copy/archive";
@@ -7,14 +7,9 @@ import { ensureArchive, findArchive, pinArchive } from "../../ssh/copy/archiveCa
 import { changedPaths, contentsOf, type Contents } from "../../ssh/copy/contents";
 import { CopyError } from "../../ssh/copy/fault";
 import type { Copy } from "../../ssh/copy/list";
-import { findProjectFile } from "../../stack/project";
+import { projectFolder } from "../../stack/project";
 import type { Context } from "../context";
 import type { CommandState, SentFiles } from "./state";
-
-export function projectFolder(start: string): string {
-    const projectFile = findProjectFile(start);
-    return projectFile ? dirname(projectFile) : start;
-}
 
 export const programFolder = ({ program }: Context): string => program.folder ?? process.cwd();
 

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
 import attempt from "lodash/attempt";
+import { projectFolder } from "../../../stack/project";
 import { withPrivateFolder } from "../../../system/temporary";
 
 const FOLLOW_MS = 100;
@@ -34,6 +35,7 @@ export interface Exit {
 export async function runPulumi(run: PulumiProcess): Promise<Exit> {
     const file = await withPrivateFolder((folder) => open(join(folder, "output"), "a+", 0o600));
     const child = spawn("pulumi", run.args, {
+        cwd: projectFolder(),
         env: run.env,
         stdio: ["ignore", file.fd, file.fd],
         detached: true,
