@@ -1,8 +1,10 @@
 /** The stack's TPUs as they are now, and what `launch` says of those that it leaves. */
+import { relative } from "node:path";
 import { readConfig } from "../../client/config";
 import { Inspector } from "../../provider/request/report/inspect";
 import { shellWord } from "../../ssh/text";
 import type { Stack } from "../../stack";
+import { projectFolder } from "../../stack/project";
 import { commandsOf } from "../status/commands";
 import { rowsOf, type Row } from "../status/rows";
 
@@ -41,10 +43,11 @@ const word = (text: string): string => (/^[\w./-]+$/.test(text) ? text : shellWo
 export function leftBehind(held: Row[], stack: string, again: string): string[] {
     const { PULUMI_CONFIG_PASSPHRASE_FILE: file } = process.env;
     const passphrase = file ? `PULUMI_CONFIG_PASSPHRASE_FILE=${word(file)} ` : "";
+    const folder = relative(process.cwd(), projectFolder());
     return [
         ...held.map((row) => `"${row.tpu}"${row.zone && ` (${row.acceleratorType} in ${row.zone})`} ${costOf(row)}.`),
         `To go on: ${again}`,
-        `To stop:  ${passphrase}pulumi destroy --stack ${word(stack)}`,
+        `To stop:  ${passphrase}pulumi destroy --stack ${word(stack)}${folder && ` --cwd ${word(folder)}`}`,
     ];
 }
 

@@ -50,7 +50,7 @@ function setTrialAside(folder: string): void {
 
 export const takenBy = (folder: string, { urn }: Pick<Owner, "urn">): string =>
     `${folder} is where the Command "${nameIn(urn)}" of stack "${stackIn(urn)}" puts its results. ` +
-    "Give each Command a folder of its own.";
+    "Give each Command a folder of its own. If that Command is gone, you can also move the folder away.";
 
 /** The parts of a path that a worker has sent. Undefined if it could lead elsewhere, or give git something to run. */
 export function safeParts(path: string): string[] | undefined {
