@@ -103,6 +103,7 @@ test("TPUs and jobs of one name are told apart by their parents, in events, outc
     expect({ code, output }).toEqual({ code: 1, output: expect.stringContaining("[done] trainer/tpu: trainer/job: ") });
     for (const line of ["[failed] server/tpu: ", '"trainer/job": succeeded', '"server/job": failed'])
         expect(output).toContain(line);
+    expect(output).toContain("To watch one: npx pulumi-tpu logs NAME --follow --stack test");
     const rows = JSON.parse((await cli("history", "--json")).stdout);
     expect(rows.map(({ command, outcome }) => `${command} ${outcome}`).sort()).toEqual([
         "server/job failed",

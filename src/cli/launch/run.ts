@@ -44,7 +44,9 @@ async function keepAndShow(stack: Stack, jobs: string[], options: LaunchOptions,
     const over = new AbortController();
     const { signal } = over;
     const isShown = jobs.length === 1 && !options.json;
-    if (jobs.length > 1) say("The stack has several jobs. To watch one: npx pulumi-tpu logs NAME --follow");
+    const watchLine = commandLine(["logs", "NAME", "--follow", "--stack", stack.name]);
+    const variable = options.emulator ? `TPU_EMULATOR_HOST=${process.env.TPU_EMULATOR_HOST} ` : "";
+    if (jobs.length > 1) say(`The stack has several jobs. To watch one: ${variable}${watchLine}`);
     const beside = Promise.allSettled([
         ...(isShown ? [followOutput({ stack: stack.name, name: jobs[0], signal, isBesideKeep: true })] : []),
         ...(own ? [preemptOnce(own, stack, signal, say)] : []),
