@@ -259,6 +259,18 @@ test.each([
 });
 
 test.each([
+    { id: undefined, how: "a generated id" },
+    { id: "train", how: "an id of the user's" },
+])("such a request is cancelled though a retry has found its name taken, with no label and $how", async ({ id }) => {
+    const stack = new Stack({ behaviour: { failedCreateLeavesRequest: true, getLagMs: 700, echoLabels: false } });
+    stack.emulator.inject({ method: "CreateQueuedResource", match: B, error: errors.unavailable(), via: "operation" });
+
+    const run = await stack.up(race({ zones: [A, B], queuedResourceId: id }));
+
+    expect([run.error, zones(stack)]).toEqual(["", [A]]);
+});
+
+test.each([
     { ending: "a winner that is ready only after the queue's limit", autoGrant: true, left: [A] },
     { ending: "a timeout", autoGrant: false, left: [] },
 ])("such a request is cancelled when the race ends with $ending", async ({ autoGrant, left }) => {

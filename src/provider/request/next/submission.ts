@@ -25,8 +25,14 @@ export function followSubmission(draft: Draft, { name, live, owner, operation }:
     submission.looks++;
     const isPrompt = draft.survey.endMs <= submission.sentMs + PROMPT_MS && !submission.mayHaveArrived;
     if (isPrompt && owner === "unproven") submission.createTime ??= live.request?.createTime;
-    // What a failed operation has left may show late.
-    if (submission.hasFailedLate && live.request && !recordAt(draft, name) && owner === "stranger") {
+    // What a failed operation has left may show late, even after a retry.
+    if (
+        submission.hasFailedLate &&
+        submission.refusal &&
+        live.request &&
+        !recordAt(draft, name) &&
+        owner === "stranger"
+    ) {
         const { createTime } = live.request;
         const isLeft = isIn(live, "failed") && draft.survey.endMs <= submission.firstSentMs + PROMPT_MS;
         setRecord(draft, name, isLeft && createTime ? { name, createTime } : unanswered(name));

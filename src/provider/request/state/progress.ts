@@ -25,7 +25,7 @@ export interface Submission {
     /** The create's operation, until it is seen to have ended. */
     operation?: string;
     refusal?: Fault;
-    /** Google accepted the call, and refused it in its operation, which may leave a request. */
+    /** Google accepted this call or an earlier try, and refused it in its operation, which may leave a request. */
     hasFailedLate?: boolean;
     /** An earlier call got no answer. */
     mayHaveArrived?: boolean;

@@ -8,8 +8,8 @@ import type { Submission } from "../state/progress";
 import { unanswered } from "../survey/ownership";
 
 async function send({ api, program, scrub }: Context, { name, body }: Plan, earlier?: Submission): Promise<Submission> {
-    const { requestId = randomUUID(), firstSentMs = Date.now(), mayHaveArrived } = earlier ?? {};
-    const call = { requestId, firstSentMs, mayHaveArrived, looks: 0 };
+    const { requestId = randomUUID(), firstSentMs = Date.now(), mayHaveArrived, hasFailedLate } = earlier ?? {};
+    const call = { requestId, firstSentMs, mayHaveArrived, hasFailedLate, looks: 0 };
     try {
         const operation = await api.createRequest(name, withStackLabels(body, program.urn), requestId);
         return { ...call, sentMs: Date.now(), operation: operation.name };
