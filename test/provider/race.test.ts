@@ -270,6 +270,16 @@ test.each([
     expect([run.error, zones(stack)]).toEqual(["", [A]]);
 });
 
+test("with no label anywhere, a live request that shows after a refusal stops the race, and is named", async () => {
+    const stack = new Stack({ behaviour: { echoLabels: false, nodeShowsLabels: false } });
+    stack.emulator.inject({ method: "CreateQueuedResource", match: B, error: errors.stockOut(B), applied: true });
+
+    const run = await stack.up(race({ zones: [A, B], queuedResourceId: "train" }));
+
+    expect(run.error).toContain(`"train" in ${B} has an id that this stack has used`);
+    expect(zones(stack)).toContain(B);
+});
+
 test.each([
     { ending: "a winner that is ready only after the queue's limit", autoGrant: true, left: [A] },
     { ending: "a timeout", autoGrant: false, left: [] },

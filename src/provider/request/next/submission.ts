@@ -25,9 +25,9 @@ export function followSubmission(draft: Draft, { name, live, owner, operation }:
     submission.looks++;
     const isPrompt = draft.survey.endMs <= submission.sentMs + PROMPT_MS && !submission.mayHaveArrived;
     if (isPrompt && owner === "unproven") submission.createTime ??= live.request?.createTime;
-    // What a failed operation has left may show late, even after a retry.
+    // What a refused create has left may show late, even after a retry.
     if (
-        submission.hasFailedLate &&
+        submission.mayHaveLeftRequest &&
         submission.refusal &&
         live.request &&
         !recordAt(draft, name) &&
@@ -54,7 +54,7 @@ export function followSubmission(draft: Draft, { name, live, owner, operation }:
         requestId: undefined,
         mayHaveArrived: false,
         createTime: undefined,
-        hasFailedLate: true,
+        mayHaveLeftRequest: true,
     });
     // A failed operation may leave a FAILED request. A live request is not what the operation reports.
     setRecord(draft, name, live.request && ((isIn(live, "failed") && made) || unanswered(name)));

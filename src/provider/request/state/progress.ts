@@ -25,8 +25,8 @@ export interface Submission {
     /** The create's operation, until it is seen to have ended. */
     operation?: string;
     refusal?: Fault;
-    /** Google accepted this call or an earlier try, and refused it in its operation, which may leave a request. */
-    hasFailedLate?: boolean;
+    /** This try or an earlier one was refused while the name was free. Google may have made a request all the same. */
+    mayHaveLeftRequest?: boolean;
     /** An earlier call got no answer. */
     mayHaveArrived?: boolean;
     /** Of the request that showed straight after the call. */

@@ -8,15 +8,21 @@ import type { Submission } from "../state/progress";
 import { unanswered } from "../survey/ownership";
 
 async function send({ api, program, scrub }: Context, { name, body }: Plan, earlier?: Submission): Promise<Submission> {
-    const { requestId = randomUUID(), firstSentMs = Date.now(), mayHaveArrived, hasFailedLate } = earlier ?? {};
-    const call = { requestId, firstSentMs, mayHaveArrived, hasFailedLate, looks: 0 };
+    const { requestId = randomUUID(), firstSentMs = Date.now(), mayHaveArrived, mayHaveLeftRequest } = earlier ?? {};
+    const call = { requestId, firstSentMs, mayHaveArrived, mayHaveLeftRequest, looks: 0 };
     try {
         const operation = await api.createRequest(name, withStackLabels(body, program.urn), requestId);
         return { ...call, sentMs: Date.now(), operation: operation.name };
     } catch (error) {
         if (!(error instanceof Failure)) throw error;
         const refusal = faultFrom(couldNot("submit", name, error, scrub), error.status);
-        return { ...call, sentMs: Date.now(), refusal, mayHaveArrived: mayHaveArrived || error.mayHaveApplied };
+        return {
+            ...call,
+            sentMs: Date.now(),
+            refusal,
+            mayHaveArrived: mayHaveArrived || error.mayHaveApplied,
+            mayHaveLeftRequest: mayHaveLeftRequest || refusal.kind !== "exists",
+        };
     }
 }
 
