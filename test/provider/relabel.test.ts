@@ -55,6 +55,17 @@ describe.each([
     });
 });
 
+test("a queued request that has moved is known by its generated id, though it shows no label and no time", async () => {
+    const from = new Stack({ autoGrant: false, behaviour: { echoLabels: false, echoCreateTime: "granted" } });
+    const to = from.sibling();
+    const program = { train: tpu({}, { customTimeouts: { create: "1m" } }) };
+    await from.up(program);
+    from.move("train", to);
+    expect((await to.up(program)).error).toContain("is still WAITING_FOR_RESOURCES");
+
+    expect([(await to.destroy()).error, held(to)]).toEqual(["", []]);
+});
+
 test("destroy names a multislice that a killed adoption has taken from another stack in part", async () => {
     const from = new Stack();
     const to = from.sibling();

@@ -100,9 +100,16 @@ function labelOwner(seen: Observation, { claimIds, history, record }: Evidence):
     return tokens.length > 0 ? "ours" : undefined;
 }
 
+/** A request that has moved keeps the id that its former claim generated. For an adopted request, that id proves nothing. */
+function hasGeneratedId(seen: Observation, { claimIds, history, record }: Evidence): boolean {
+    const id = withoutSlot(idOf(seen.name));
+    const mayHaveMoved = !!record && !isSuccessor(seen, record) && history.adoptedMs === 0;
+    return claimIds.includes(id) || (mayHaveMoved && !!history.formerTokens?.includes(tokenOf(id)));
+}
+
 /** The first row that holds decides. `docs/architecture.md` has the same rows. */
 export function ownerOf(seen: Observation, evidence: Evidence): Owner {
-    const { claimIds, history, record, outrankedBy = [], isAdopting = false } = evidence;
+    const { history, record, outrankedBy = [], isAdopting = false } = evidence;
     const label = labelOwner(seen, evidence);
     const showsLabels = [...seen.nodes, ...echoedNodes(seen)].some((node) => !isEmpty(node.labels));
     const table: [boolean, Owner][] = [
@@ -113,7 +120,7 @@ export function ownerOf(seen: Observation, evidence: Evidence): Owner {
         [seen.nodes.some(({ id }) => !!id && !!record?.nodeIds?.includes(id)), "ours"],
         // Until the TPU has run, a step may submit again under the same name, and be killed before it is saved.
         [history.ran && isSuccessor(seen, record), "stranger"],
-        [claimIds.includes(withoutSlot(idOf(seen.name))), "ours"],
+        [hasGeneratedId(seen, evidence), "ours"],
         [!record, "stranger"],
         [showsLabels && (history.adoptedMs === 0 || isSuccessor(seen, record)), "stranger"],
         [isAdopting && !isSuccessor(seen, record), "ours"],
