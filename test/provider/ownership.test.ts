@@ -301,6 +301,18 @@ describe("where a queued request with a chosen id shows neither labels nor times
         expect([run.error, run.tookMs < 2 * MINUTE]).toEqual([expect.stringContaining("may or may not be"), true]);
     });
 
+    test("an update that adopts it dead submits nothing, as a kill would leave no trace, and the next up replaces it", async () => {
+        const stack = bare();
+        await stack.up(q());
+        stack.emulator.preempt("q");
+        jest.advanceTimersByTime(5 * MINUTE);
+
+        const first = await stack.up(q({ adopt: true }));
+        expect([first.error, stack.states()]).toEqual([expect.stringContaining("Run `pulumi up` again"), []]);
+
+        expect([(await stack.up(q({ adopt: true }))).error, stack.states()]).toEqual(["", ["ACTIVE"]]);
+    });
+
     test("a timeout and a destroy name it, and leave it in the state", async () => {
         const stack = bare({ autoGrant: false });
 

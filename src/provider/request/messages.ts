@@ -135,6 +135,8 @@ export const OUTCOME_UNKNOWN =
     "The request may have arrived at Google. The next `pulumi up` or `pulumi destroy` looks for it.";
 
 export const NO_LONGER_FITS = "The TPU no longer fits the program. Run `pulumi up` again, which replaces it.";
+export const ADOPTED_AND_GONE = "The request that was adopted has ended. Run `pulumi up` again to ask for a new one.";
+
 export const NEEDS_INPUTS =
     "The state of a failed `pulumi up` was too large to hold the TPU's labels, metadata, tags and disks. Run `pulumi up`, which restores them.";
 

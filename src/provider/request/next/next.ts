@@ -1,6 +1,6 @@
 /** The one decision: what to do next about a resource's requests. */
 import { Failure } from "../../../client/failure";
-import { CANCELLED, failureFrom, faultFrom, joined, NEEDS_INPUTS, NO_LONGER_FITS } from "../messages";
+import { ADOPTED_AND_GONE, CANCELLED, failureFrom, faultFrom, joined, NEEDS_INPUTS, NO_LONGER_FITS } from "../messages";
 import { isFinished } from "../plan/finished";
 import type { Plan } from "../plan/plan";
 import { HOUR_MS, settingsOf } from "../plan/settings";
@@ -82,6 +82,7 @@ export function next(situation: Situation): Next {
             () => fail(new Failure("invalid", NEEDS_INPUTS)),
         ],
         [isDoubtBilled, () => fail(noTpu(situation))],
+        [toSubmit.length > 0 && !!progress.mayNotSubmit, () => fail(new Failure("other", ADOPTED_AND_GONE))],
         [toSubmit.length > 0, () => ({ action: "submit", plans: toSubmit })],
         [!!history.quota, () => ({ action: "done", outcome: "waitsForQuota" })],
         [isUnpatched, () => ({ action: "patch", plan: winner as Plan })],

@@ -120,6 +120,7 @@ export function forgetDoubted(draft: Draft): void {
     if (state.progress.purpose !== "update" || !state.inputs.args.adopt) return;
     for (const { name, owner, failure } of heldFindings(state, survey)) {
         if (failure || owner !== "unproven" || state.progress.attempts[name]) continue;
+        state.progress.mayNotSubmit ||= state.history.ran;
         Object.assign(state.history, { ran: false, runEndMs: undefined });
         setRecord(draft, name, undefined);
     }

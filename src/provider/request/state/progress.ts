@@ -88,6 +88,8 @@ export interface Progress {
     defaults: Defaults;
     attempts: Record<string, Attempt>;
     patching?: Patching;
+    /** The stored state still says that the TPU has run. After a kill, a request from this wait would pass for a stranger's. */
+    mayNotSubmit?: boolean;
     /** The wait has run out for this reason, and its requests are being cancelled. */
     timeout?: Fault;
 }
