@@ -12,6 +12,8 @@ import { requestsWithRunningJob } from "./tpus";
 const POLL_SCALE = "0.05";
 /** With the reads of the stack around it, this is long enough for a small job to save a checkpoint. */
 const PREEMPT_AFTER_MS = 1000;
+/** A job may print nothing. */
+const OUTPUT_WAIT_MS = 10_000;
 
 /** The stack gets the configuration of the selected stack, which stays selected. */
 async function prepareStack(): Promise<void> {
@@ -35,13 +37,15 @@ export async function startEmulation(say: (text: string) => void): Promise<Emula
     return own;
 }
 
-/** Shows whether the job resumes. A job that has already ended is left alone. */
+/** Shows whether the job resumes. It waits for the first output, which the loss would take. A job that has ended is left alone. */
 export async function preemptOnce(
     emulator: Emulator,
     stack: Stack,
+    firstOutput: Promise<void> | undefined,
     signal: AbortSignal,
     say: (text: string) => void,
 ): Promise<void> {
+    await Promise.race([firstOutput, pause(OUTPUT_WAIT_MS, signal)]);
     await pause(PREEMPT_AFTER_MS, signal);
     const [busy] = (await requestsWithRunningJob(stack)).filter(({ tier }) => tier === "spot");
     if (!busy || signal.aborted) return;

@@ -47,9 +47,11 @@ async function keepAndShow(stack: Stack, jobs: string[], options: LaunchOptions,
     const watchLine = commandLine(["logs", "NAME", "--follow", "--stack", stack.name]);
     const variable = options.emulator ? `TPU_EMULATOR_HOST=${process.env.TPU_EMULATOR_HOST} ` : "";
     if (jobs.length > 1) say(`The stack has several jobs. To watch one: ${variable}${watchLine}`);
+    let onOutput: (() => void) | undefined;
+    const firstOutput = isShown ? new Promise<void>((resolve) => (onOutput = resolve)) : undefined;
     const beside = Promise.allSettled([
-        ...(isShown ? [followOutput({ stack: stack.name, name: jobs[0], signal, isBesideKeep: true })] : []),
-        ...(own ? [preemptOnce(own, stack, signal, say)] : []),
+        ...(isShown ? [followOutput({ stack: stack.name, name: jobs[0], signal, onOutput, isBesideKeep: true })] : []),
+        ...(own ? [preemptOnce(own, stack, firstOutput, signal, say)] : []),
     ]);
     const holdFailed = options.holdFailed ?? (process.stdin.isTTY && !own ? HOLD_AT_TERMINAL : undefined);
     try {

@@ -19,6 +19,8 @@ export interface ViewOptions extends AccessFlags {
     /** Only so many of the lines that are there at first. */
     tail?: number;
     signal?: AbortSignal;
+    /** Called whenever a worker has saved output to print. */
+    onOutput?: () => void;
 }
 
 const UNSTORED_SECRET =
@@ -122,6 +124,7 @@ export class Viewer {
     }
 
     private async printLog(log: Log): Promise<void> {
+        this.options.onOutput?.();
         const key = `${log.folder} ${log.worker}`;
         const from =
             this.printedUpTo.get(key) ?? (this.tail === undefined ? START : await startOfLastLines(log, this.tail));
